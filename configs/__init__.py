@@ -1,0 +1,1 @@
+"""Typed settings, presets and the few basics that every layer shares."""

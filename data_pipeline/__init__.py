@@ -1,0 +1,1 @@
+"""The episode store, and everything that fills, cuts, annotates and reads it."""

@@ -1,0 +1,1 @@
+"""Readers that turn other people's recordings into episodes."""

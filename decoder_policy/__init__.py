@@ -1,0 +1,1 @@
+"""The policy decoder: frames and a behaviour code in, actions out."""

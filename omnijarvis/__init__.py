@@ -1,0 +1,1 @@
+"""An open OmniJARVIS: behaviour tokens, a multimodal LM and a policy decoder."""

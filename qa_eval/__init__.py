@@ -1,0 +1,1 @@
+"""The Minecraft question-answering benchmark."""

@@ -1,0 +1,1 @@
+"""The behaviour encoder and FSQ, and their training with the decoder."""

@@ -1,0 +1,1 @@
+"""The multimodal language model that thinks and emits behaviour tokens."""

@@ -1,0 +1,1 @@
+"""Games: their environments, action spaces, tasks, teachers and facts."""

@@ -1,0 +1,49 @@
+"""What a scripted teacher offers. Teachers make training data; no agent ever holds one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from omnijarvis.worlds.tasks import Progress, Task
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What one chunk is for: an event to bring about `count` times, or a named activity."""
+
+    name: str
+    count: int = 1
+
+
+class Teacher(Protocol):
+    """Plays one episode on two levels, as the agent does: it picks goals, and acts towards one.
+
+    Whoever is in control, `observe` is told of every step, so the teacher can advise a student.
+    """
+
+    def choose(self, progress: Progress) -> Goal:
+        """Begin a chunk, and return its goal."""
+
+    def act(self, goal: Goal) -> Any:
+        """The best action towards the goal. Asking changes nothing."""
+
+    def observe(self, action: Any, events: Mapping[str, int]) -> None:
+        """Learn of the step that was just taken."""
+
+    def finished(self, goal: Goal) -> bool:
+        """Whether the chunk should end now: the goal is met or hopeless, or danger has come."""
+
+
+class Curriculum(Protocol):
+    """What a teacher is asked to do while data is collected, and what goes wrong for it."""
+
+    def start(self, rng: np.random.Generator) -> dict[str, Any]:
+        """Options for the environment's `reset`."""
+
+    def tasks(self, rng: np.random.Generator) -> list[Task]:
+        """An episode's tasks. Each gives way to the next when it is done or its steps run out."""
+
+    def mishap(self, env: Any, rng: np.random.Generator) -> None:
+        """Called before each step; now and then takes items away or the like."""

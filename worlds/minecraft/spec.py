@@ -1,0 +1,6 @@
+"""What recordings of Minecraft, its clients and its agents all have in common."""
+
+from omnijarvis.worlds.keyboard_mouse import KeyboardMouse
+from omnijarvis.worlds.world import WorldSpec
+
+MINECRAFT = WorldSpec("minecraft", (128, 128), KeyboardMouse(), 20, lossless=False)

@@ -100,7 +100,11 @@ def test_a_local_model_gives_the_same_replies_alone_and_in_a_batch(tmp_path):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
     config = hf.LlamaConfig(
-        vocab_size=10, num_hidden_layers=1, max_position_embeddings=32, initializer_range=1, **sizes
+        vocab_size=10,
+        num_hidden_layers=1,
+        max_position_embeddings=32,
+        initializer_range=1.0,
+        **sizes,
     )
     hf.LlamaForCausalLM(config).save_pretrained(tmp_path)
 

@@ -1,6 +1,11 @@
 """Settings of the training loop, the same for every stage."""
 
+import math
 from dataclasses import dataclass
+
+from omnijarvis.configs.errors import UserError
+
+PRECISIONS = ("auto", "bf16", "fp32")
 
 
 @dataclass(frozen=True)
@@ -11,9 +16,23 @@ class TrainSettings:
     lr: float = 1e-3
     weight_decay: float = 0.0
     warmup: float = 0.03  # share of the steps
-    clip: float = 1.0
+    clip: float = 1.0  # the gradient's largest norm; 0 for no limit
     precision: str = "auto"  # auto, bf16 or fp32
     save_every: int = 500
     validate_every: int = 500
     seed: int = 0
-    deepspeed: str | None = None
+    deepspeed: str | None = None  # zero2, zero3, offload or a JSON file
+    keep: int = 2  # latest checkpoints kept, besides the best
+    workers: int | None = None  # processes a rank that build batches; by default 4 for a GPU
+    tracker: str | None = None  # tensorboard, wandb or both, with a comma between
+
+    def __post_init__(self) -> None:
+        counts = ("steps", "batch_size", "accumulation", "save_every", "validate_every", "keep")
+        for name in (*counts, "lr", "weight_decay", "warmup", "clip", "seed", "workers"):
+            value, least = getattr(self, name), int(name in counts)
+            if value is not None and not least <= value < math.inf:
+                raise UserError(f"train.{name} is {value}. Give a finite number, {least} or more.")
+        if self.warmup > 1:
+            raise UserError(f"train.warmup is {self.warmup}. Give a share of the steps, 0 to 1.")
+        if self.precision not in PRECISIONS:
+            raise UserError(f"train.precision is {self.precision!r}. Choose auto, bf16 or fp32.")

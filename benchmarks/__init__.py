@@ -1,0 +1,1 @@
+"""Each module's `run()` measures a part of omnijarvis beside a peer."""

@@ -1,0 +1,181 @@
+"""A model and its optimiser under Accelerate: alone, data-parallel, or sharded by DeepSpeed."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import torch
+from accelerate import Accelerator, DeepSpeedPlugin, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
+from accelerate.utils import patch_environment, send_to_device
+from torch import Tensor, distributed, nn
+
+from omnijarvis.configs.train import TrainSettings
+from omnijarvis.launch import ranks
+from omnijarvis.launch.job import Job
+
+Outputs = dict[str, Tensor]
+
+
+@contextmanager
+def accelerate_on(
+    device: torch.device, zero_config: dict[str, Any] | None, **options: Any
+) -> Iterator[Accelerator]:
+    """An Accelerator that leaves no global state behind, so that another stage can follow."""
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    ranks.connect()
+    with patch_environment(
+        ACCELERATE_TORCH_DEVICE=device,
+        ACCELERATE_USE_DEEPSPEED=zero_config is not None,
+        ACCELERATE_USE_CPU=False,
+        DS_ACCELERATOR=os.environ.get("DS_ACCELERATOR", device.type),
+    ):
+        # Without zero.Init a job builds and inspects an ordinary model, which is sharded later.
+        plugin = zero_config and DeepSpeedPlugin(hf_ds_config=zero_config, zero3_init_flag=False)
+        handlers = [
+            DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+        ]
+        if plugin and device.type == "cpu":
+            from accelerate import InitProcessGroupKwargs
+
+            # Otherwise each CPU rank believes that it is the only one.
+            handlers.append(InitProcessGroupKwargs(backend="gloo"))
+        try:
+            yield Accelerator(
+                cpu=device.type == "cpu" and not plugin,
+                mixed_precision="no",
+                deepspeed_plugin=plugin,
+                kwargs_handlers=handlers,
+                **options,
+            )
+        finally:
+            AcceleratorState._reset_state(reset_partial_state=True)
+
+
+class Autocast(nn.Module):
+    """Mixed precision from the inside.
+
+    DeepSpeed turns off an autocast around its engine, and its own bfloat16 mode would round the
+    parts that must stay in float32.
+    """
+
+    def __init__(self, model: nn.Module, device: torch.device, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.model, self.kind, self.half_precision = model, device.type, dtype != torch.float32
+
+    def forward(self, batch: dict[str, Any]) -> Outputs:
+        with torch.autocast(self.kind, torch.bfloat16, enabled=self.half_precision):
+            return self.model(batch)
+
+
+class Engine:
+    """Steps a job's model, and reads and restores what training changes in it."""
+
+    def __init__(
+        self, accelerator: Accelerator, job: Job, settings: TrainSettings, dtype: torch.dtype
+    ) -> None:
+        self.accelerator, self.clip, self.device = accelerator, settings.clip, accelerator.device
+        self.sharded = accelerator.state.deepspeed_plugin is not None
+        model = job.model
+        self.trainable = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        for parameter in self.trainable.values():
+            parameter.data = parameter.data.float()  # bfloat16 would lose small updates
+        if not self.sharded:
+            model.to(self.device)
+        groups = [{**group, "params": list(group["params"])} for group in job.parameter_groups()]
+        self.adam = torch.optim.AdamW(
+            [group for group in groups if group["params"]],
+            lr=settings.lr,
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self.peak_rates = [group["lr"] for group in self.adam.param_groups]
+        self.model = model
+        saved = model.state_dict().keys()
+        self.buffer_names = [name for name, _ in model.named_buffers() if name in saved]
+        self.network, self.optimizer = accelerator.prepare(
+            Autocast(model, self.device, dtype), self.adam
+        )
+        self.network.train()
+        if not self.sharded:
+            # ZeRO gives an unused parameter a gradient of zero. So do we, to take the same steps.
+            for parameter in self.trainable.values():
+                parameter.grad = torch.zeros_like(parameter)
+
+    def step(self, batches: Sequence[dict[str, Any]], rate: float) -> list[Outputs]:
+        """Take one optimiser step over `batches`, at `rate` times each group's peak rate."""
+        for group, peak in zip(self.adam.param_groups, self.peak_rates, strict=True):
+            group["lr"] = peak * rate
+        results = []
+        for batch in batches:
+            with self.accelerator.accumulate(self.network):
+                outputs = self.network(send_to_device(batch, self.device, non_blocking=self.cuda))
+                self.accelerator.backward(outputs["loss"])  # DeepSpeed also clips and steps here
+            results.append({name: value.detach() for name, value in outputs.items()})
+        if not self.sharded:
+            if self.clip:
+                nn.utils.clip_grad_norm_(self.trainable.values(), self.clip, foreach=True)
+            self.optimizer.step()
+            self.optimizer.zero_grad(set_to_none=False)
+        return results
+
+    @property
+    def cuda(self) -> bool:
+        return self.device.type == "cuda"
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        if ranks.size() > 1:
+            # Rank 0's running statistics are the ones that get saved, so they are the ones judged.
+            for name in self.buffer_names:
+                distributed.broadcast(self.model.get_buffer(name), 0)
+        self.network.eval()
+        with torch.no_grad():
+            yield
+        self.network.train()
+
+    def evaluate(self, batch: dict[str, Any]) -> Outputs:
+        return self.network(send_to_device(batch, self.device))
+
+    def weights(self) -> dict[str, Tensor]:
+        """Trainable parameters and buffers, whole and on the CPU. All ranks call; rank 0 gets."""
+        buffers = {name: self.model.get_buffer(name) for name in self.buffer_names}
+        state = {}
+        for name, tensor in {**self.trainable, **buffers}.items():
+            with self._whole(tensor):
+                if ranks.rank() == 0:
+                    state[name] = tensor.detach().to("cpu", copy=True).contiguous()
+        return state
+
+    def _whole(self, tensor: Tensor) -> AbstractContextManager[None]:
+        if not self.sharded:
+            return nullcontext()
+        from deepspeed import zero
+
+        return zero.GatheredParameters([tensor])
+
+    def moments(self) -> dict[str, Tensor]:
+        """AdamW's state for what this rank optimises."""
+        return {
+            f"{index}.{name}": value.contiguous()
+            for index, tensor in enumerate(self._optimised())
+            for name, value in self.adam.state[tensor].items()
+        }
+
+    def load_moments(self, moments: dict[str, Tensor]) -> None:
+        # By hand, because DeepSpeed's own checkpoints are pickles that are loaded with code enabled.
+        tensors = self._optimised()
+        for key, value in moments.items():
+            index, name = key.split(".")
+            tensor = tensors[int(index)]
+            # The fused kernel pairs elements by their place in memory, so layouts must agree.
+            place = value.to(tensor.device) if name == "step" else torch.empty_like(tensor)
+            self.adam.state[tensor][name] = place.copy_(value)
+
+    def _optimised(self) -> list[Tensor]:
+        if self.sharded and self.network.zero_optimization_stage() == 3:
+            # Stage 3 lends its shards to the optimiser only for the length of a step.
+            return self.network.optimizer.fp32_partitioned_groups_flat
+        return [tensor for group in self.adam.param_groups for tensor in group["params"]]

@@ -30,6 +30,7 @@ class WorldSpec:
     lossless: bool = True  # store frames exactly, not as video
     items: tuple[str, ...] = ()  # the inventory's names, where they are few and fixed
     events: tuple[str, ...] = ()  # likewise the events'
+    vitals: tuple[str, ...] = ()  # items that rise and fall by themselves, such as "health"
     labels: Mapping[str, str] = field(default_factory=dict)  # short names of events, for memory
 
     def to_json(self) -> dict[str, Any]:
@@ -41,12 +42,13 @@ class WorldSpec:
             "lossless": self.lossless,
             "items": list(self.items),
             "events": list(self.events),
+            "vitals": list(self.vitals),
             "labels": dict(self.labels),
         }
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "WorldSpec":
-        tuples = {key: tuple(record[key]) for key in ("frame_size", "items", "events")}
+        tuples = {key: tuple(record[key]) for key in ("frame_size", "items", "events", "vitals")}
         return cls(**{**record, **tuples, "actions": actions_from_json(record["actions"])})
 
     def require_same(self, other: "WorldSpec", what: str) -> None:
@@ -73,6 +75,7 @@ class World:
     suites: Mapping[str, Sequence[Task]] = field(default_factory=dict)
     teacher: Callable[[Any], Teacher] | None = None  # given the environment, just reset
     curriculum: Curriculum | None = None
+    patience: int = 48  # steps after which the teacher chooses its goal again
     keys: Mapping[str, Any] = field(default_factory=dict)  # a key's name -> action, for /manual
     max_parallel: int = 64  # how many of its environments may be open at once
     remark: str = ""  # printed under evaluation results

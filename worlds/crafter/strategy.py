@@ -1,0 +1,102 @@
+"""The teacher's upper level: a decision list over only what the language model is shown."""
+
+from collections.abc import Collection, Mapping
+
+from omnijarvis.worlds.crafter.rules import SWORDS, TOOL, USES
+from omnijarvis.worlds.tasks import Progress
+from omnijarvis.worlds.teacher import Goal
+
+Inventory = Mapping[str, int]
+
+DUSK = 0.55  # daylight below which it is time to shelter
+BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
+
+# For tasks with no order: tools before the first night, cheap things next, and last the plant,
+# whose 300 steps of waiting are the most dangerous.
+ORDER = (
+    *("collect_wood", "make_wood_pickaxe", "place_table", "make_wood_sword"),
+    *("collect_sapling", "place_plant", "collect_stone", "place_stone"),
+    *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "place_furnace"),
+    *("collect_coal", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
+    *("defeat_zombie", "wake_up", "defeat_skeleton", "collect_diamond", "eat_plant"),
+)
+
+
+def next_goal(progress: Progress, have: Inventory, dark: bool, recent: Collection[str]) -> Goal:
+    """`recent` holds the events of the last chunk."""
+    if progress.done:
+        return Goal("wait")
+    objective = progress.open[0]
+    if not progress.task.ordered:
+        objective = min(progress.open, key=lambda o: ORDER.index(o.event))
+    event = objective.event
+    first = _prerequisite(event, have, recent)
+    if urgent := emergency(have, dark, farming=event == "eat_plant" and not first):
+        return Goal(urgent)
+    if first:
+        return first
+    missing = batch = BATCH.get(event, 1)
+    if objective.until:
+        missing = objective.until[1] - have[objective.until[0]]
+    elif objective.count and (progress.task.ordered or event == "collect_sapling"):
+        missing = objective.count - progress.counts[objective]
+    return Goal(event, max(1, min(missing, batch)))
+
+
+def emergency(have: Inventory, dark: bool, farming: bool = False) -> str | None:
+    """The goal that survival calls for, if any."""
+    can_dig = have["wood_pickaxe"] > 0
+    if have["health"] <= (2 if farming else 5):
+        if not have["drink"]:
+            return "collect_drink"
+        if not have["food"]:
+            return "eat_cow"
+    if farming:  # whoever leaves a plant does not find it again, and farming has its own shelter
+        return None
+    if dark and can_dig:
+        return "shelter"
+    if have["drink"] <= 3:
+        return "collect_drink"
+    if have["food"] <= 3:
+        return "eat_cow"
+    if have["health"] <= 4 and can_dig:
+        return "shelter"
+    if have["energy"] <= 1:
+        return "wake_up"
+    return None
+
+
+def _prerequisite(event: str, have: Inventory, recent: Collection[str]) -> Goal | None:
+    """The first thing to do before the event is possible, or safe, if there is one."""
+
+    def obtain(goal: str) -> Goal:
+        # Wood and stone come a batch at a time: what is left over saves the next trip.
+        count = 1 if goal == "collect_sapling" else BATCH.get(goal, 1)
+        return _prerequisite(goal, have, recent) or Goal(goal, count)
+
+    tool = "wood_pickaxe" if event == "eat_plant" else TOOL.get(event)
+    if tool and not have[tool]:
+        return obtain(f"make_{tool}")
+    if event.startswith("defeat_") and not any(have[sword] for sword in SWORDS):
+        return obtain("make_wood_sword")
+    deep = event in ("collect_iron", "collect_diamond", "defeat_skeleton")
+    if deep and not have["wood_pickaxe"]:
+        return obtain("make_wood_pickaxe")
+    if deep and not have["stone_sword"] and not have["iron_sword"]:
+        return obtain("make_stone_sword")
+
+    needed = dict(USES.get(event, {}))
+    if event.startswith("make_"):
+        if not any(name.startswith(("make_", "place_table")) for name in recent):
+            needed["wood"] += 2
+        if "iron" in event and not any(n.startswith(("make_iron", "place_furn")) for n in recent):
+            needed["stone"] = 4
+    short = [
+        item for item in ("iron", "coal", "stone", "sapling") if have[item] < needed.get(item, 0)
+    ]
+    # Tools first, as making them uses wood; then wood, which the mountains lack; then the rest.
+    if short and (first := _prerequisite(f"collect_{short[0]}", have, recent)):
+        return first
+    if have["wood"] < needed.get("wood", 0) or (short and "wood" in needed and have["wood"] < 3):
+        return obtain("collect_wood")
+    return obtain(f"collect_{short[0]}") if short else None

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 
 from omnijarvis.worlds.crafter.curriculum import CrafterCurriculum
-from omnijarvis.worlds.crafter.rules import ACTIONS, EVENTS, ITEMS
+from omnijarvis.worlds.crafter.rules import ACTIONS, EVENTS, ITEMS, VITALS
 from omnijarvis.worlds.crafter.tasks import SUITES
 from omnijarvis.worlds.teacher import Teacher
 from omnijarvis.worlds.world import World, WorldSpec
@@ -28,7 +28,14 @@ def world() -> World:
     actions = GymActions(gymnasium.spaces.Discrete(len(ACTIONS)), names=ACTIONS)
     return World(
         WorldSpec(
-            "crafter", (64, 64), actions, tick_rate=5, items=ITEMS, events=EVENTS, labels=_LABELS
+            "crafter",
+            (64, 64),
+            actions,
+            tick_rate=5,
+            items=ITEMS,
+            events=EVENTS,
+            labels=_LABELS,
+            vitals=VITALS,
         ),
         make=_make,
         facts=FACTS,

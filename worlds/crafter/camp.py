@@ -1,120 +1,132 @@
-"""Skills for staying put: sealing a burrow, sleeping, and growing a plant."""
+"""Skills for staying put: walling a room, sleeping, and growing a plant."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from omnijarvis.worlds.crafter.explore import BEHIND, prospect, roam
-from omnijarvis.worlds.crafter.routes import (
-    CENTRE,
-    NEVER,
-    STEPS,
-    beside,
-    burrows,
-    facing_ends,
-    within,
-)
-from omnijarvis.worlds.crafter.view import GROUND, MOVES, ROCK, View
+from omnijarvis.worlds.crafter.explore import prospect, roam
+from omnijarvis.worlds.crafter.routes import CENTRE, NEVER, STEPS, beside, facing_ends, within
+from omnijarvis.worlds.crafter.rules import FULL
+from omnijarvis.worlds.crafter.view import GROUND, ROCK, View
 
 WALLS = (*ROCK, "tree", "water", "table", "furnace", "edge")
-LARGEST_ROOM = 4
+ROOM_STONES = 8  # enough for a room in an open field
 
 
-def sealed(view: View, door: tuple[int, int] | None = None) -> bool:
-    """Whether the player is alone in a small closed room, or would be with a stone at `door`."""
+def _room(left: int, top: int) -> tuple[np.ndarray, np.ndarray]:
+    """(9, 7) masks of a 2x2 room and of its eight walls."""
+    inside = np.zeros((9, 7), bool)
+    inside[left : left + 2, top : top + 2] = True
+    return inside, (beside(inside) > 0) & ~inside
+
+
+# In a 2x2 room every step ends facing a wall, so it can be built from within, anywhere.
+_ROOMS = [_room(left, top) for left in (3, 4) for top in (2, 3)]
+
+
+def sealed(view: View) -> bool:
+    """Whether the player is alone in a closed space of at most four tiles."""
     wall, ground = view.where(*WALLS), view.where(*GROUND)
     room = [CENTRE]
     for x, y in room:
-        if len(room) > LARGEST_ROOM or not (ground[x, y] and 0 < x < 8 and 0 < y < 6):
+        if len(room) > 4 or not (ground[x, y] and 0 < x < 8 and 0 < y < 6):
             return False
         around = [(x + dx, y + dy) for dx, dy in STEPS]
-        room += [cell for cell in around if not wall[cell] and cell != door and cell not in room]
+        room += [cell for cell in around if not wall[cell] and cell not in room]
     return True
 
 
-def dig_in(view: View) -> str | None:
-    """Dig two tiles deep, step back towards the door, which faces it, and put a stone there."""
+def wall_in(view: View) -> str | None:
+    """Work on the cheapest room around the player that there are stones for."""
+    wall, stone, faced = view.where(*WALLS), view.where("stone"), view.cell(view.facing)
+    barred = (view.toll >= NEVER) & ~view.where("cow", "zombie", "arrow")
+    unfit = view.where("lava", "plant", "plant-ripe")
+    options = []
+    for index, (inside, ring) in enumerate(_ROOMS):
+        gaps = ring & ~wall
+        stones = view.inventory["stone"] + (inside & stone).sum()
+        if gaps.sum() <= stones and not (inside & barred).any() and not (ring & unfit).any():
+            options.append((gaps.sum() + (inside & wall).sum(), not gaps[faced], index))
+    if not options:
+        return None
+    inside, ring = _ROOMS[min(options)[2]]
+    indoors = replace(view, bounds=inside)
     if not view.inventory["stone"]:
-        return view.use("stone")
-    if view.at(view.facing) in GROUND and sealed(view, door=view.cell(view.facing)):
-        return "place_stone"
-    doors = burrows(view.where(*WALLS), view.toll == 0)
-    for way in (view.facing, 0, 1, 2, 3):
-        back = BEHIND[way]
-        if doors[(*view.cell(back, 2), way)] and view.at(back) in GROUND:
-            return MOVES[back]
-    for way in (view.facing, 0, 1, 2, 3):
-        if doors[(*view.cell(BEHIND[way]), way)] and view.at(BEHIND[way]) in GROUND:
-            return view.press(way)
-    # A route ends just inside a door, facing inwards, so it can only have come through it.
-    ends = np.full(doors.shape, NEVER)
-    ground = view.where(*GROUND)
-    for x, y, way in np.argwhere(doors).tolist():
-        if ground[x, y]:
-            ends[x + STEPS[way][0], y + STEPS[way][1], way] = 0
-    return view.go(ends, view.press(view.facing))
+        return indoors.go(facing_ends(inside & stone), "do")
+    return (
+        indoors.go(facing_ends(ring & view.where(*GROUND)), "place_stone")
+        or view.use("cow", 2)
+        or "noop"
+    )
 
 
-def top_up(view: View) -> str | None:
-    """Drink or eat, if it is wanted and close at hand."""
+def top_up(view: View, reach: int = 10) -> str | None:
+    """Drink or eat, if it is wanted and at most `reach` steps away."""
     have = view.inventory
-    if have["drink"] < 9 and view.at(view.facing) == "water":
+    if have["drink"] < FULL and view.at(view.facing) == "water":
         return "do"
     return (
-        (view.use("water", 8) if have["drink"] <= 6 else None)
-        or (view.use("cow", 6) if have["food"] <= 6 else None)
-        or view.use("plant-ripe")
+        (view.use("water", reach) if have["drink"] <= 7 else None)
+        or (view.use("cow", reach) if have["food"] <= 6 else None)
+        or view.use("plant-ripe", reach)
     )
 
 
 def rest(view: View) -> str:
     """Get safe and sleep. With energy full, sleeping does nothing, so it also serves to wait."""
+    have = view.inventory
     if sealed(view):
-        thirsty = view.inventory["drink"] <= 6
-        return (view.use("water", 1) if thirsty else None) or "sleep"
-    if not view.inventory["wood_pickaxe"]:
+        return (view.use("water", 2) if have["drink"] <= 7 else None) or "sleep"
+    if not have["wood_pickaxe"]:
         return view.use("zombie") or (roam(view) if view.sees("skeleton") else "sleep")
-    return (top_up(view) if view.daylight > 0.3 else None) or dig_in(view) or prospect(view)
+    return (
+        (top_up(view, 6) if view.daylight > 0.45 and have["stone"] >= ROOM_STONES else None)
+        or wall_in(view)
+        or (view.use("stone") if have["stone"] < ROOM_STONES else None)
+        or prospect(view)
+    )
 
 
 def sapling(view: View) -> str:
-    if view.at(view.facing) == "grass":
-        return "do"
     return view.go(facing_ends(view.where("grass")), "do") or roam(view)
 
 
 def farm(view: View) -> str:
-    """Plant in a nook of a mountain, wall the plant in, and wait in a burrow in sight of it."""
+    """Plant by some rock, wall the plant in, and wait in a room in sight of it."""
     if action := view.use("plant-ripe"):
         return action
     if view.sees("plant"):
         return _tend(view)
     have = view.inventory
-    if not have["sapling"]:
-        return sapling(view)
+    if view.daylight < 0.6 or have["energy"] <= 1:
+        return rest(view)
     # The wait is longer than a full stomach lasts, so it has to start with one.
     if action := top_up(view):
         return action
-    if have["drink"] <= 5 or have["food"] <= 4:
-        return view.use("water" if have["drink"] <= 5 else "cow") or roam(view)
-    if have["stone"] < 3:
+    if have["drink"] <= 6 or have["food"] <= 5:
+        return roam(view)
+    if not have["sapling"]:
+        return sapling(view)
+    if have["stone"] < 4:
         return view.use("stone") or prospect(view)
-    rock = view.where(*ROCK)
-    nooks = view.where("grass") & (beside(rock) >= 2) & (within(rock, 2, 2) >= 10)
-    return view.go(facing_ends(nooks), "place_plant") or prospect(view)
+    spots = view.where("grass") & (within(view.where("stone"), 2, 2) >= 11 - have["stone"])
+    return view.go(facing_ends(spots), "place_plant") or prospect(view)
 
 
 def _tend(view: View) -> str:
-    if sealed(view):
-        return rest(view)
-    plant = view.where("plant")
+    have, plant = view.inventory, view.where("plant")
     fence = beside(plant) > 0
     gaps = fence & view.where(*GROUND)
     near = replace(view, bounds=(within(plant, 4, 3) > 0) & (gaps | ~fence))
-    if gaps.any() and view.inventory["stone"]:
-        action = near.go(facing_ends(gaps), "place_stone")
-    elif view.inventory["stone"]:
-        action = dig_in(near)
-    else:
-        action = near.go(facing_ends(view.where("stone") & ~fence), "do")
-    return action or "noop"
+    if gaps.any() and have["stone"] and (action := near.go(facing_ends(gaps), "place_stone")):
+        return action
+    if view.daylight > 0.6 and min(have["drink"], have["food"]) <= 3:
+        if action := top_up(near):
+            return action
+    if sealed(view):
+        return rest(near)
+    return (
+        (None if gaps.any() else wall_in(near))
+        or near.go(facing_ends(view.where("stone") & ~fence), "do")
+        or "noop"
+    )

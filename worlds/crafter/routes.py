@@ -85,20 +85,3 @@ def within(mask: np.ndarray, wide: int, high: int) -> np.ndarray:
             if mask[x, y]:
                 counts[max(x - wide, 0) : x + wide + 1, max(y - high, 0) : y + high + 1] += 1
     return counts
-
-
-@numba.njit(cache=True)
-def burrows(wall: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """(9, 7, 4): doors, from which two usable tiles lead that way with wall on every other side."""
-    doors = np.zeros((9, 7, 4), np.bool_)
-    for x in range(9):
-        for y in range(7):
-            for way, (dx, dy) in enumerate(STEPS):
-                ex, ey = x + 3 * dx, y + 3 * dy
-                fits = 0 <= ex < 9 and 0 <= ey < 7 and (0 < y < 6 if dx else 0 < x < 8)
-                good = fits and wall[ex, ey] and usable[x, y]
-                for depth in (1, 2):
-                    u, v = x + depth * dx, y + depth * dy
-                    good = good and usable[u, v] and wall[u + dy, v + dx] and wall[u - dy, v - dx]
-                doors[x, y, way] = good
-    return doors

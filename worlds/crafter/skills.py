@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omnijarvis.worlds.crafter.camp import farm, rest, sapling, top_up
+from omnijarvis.worlds.crafter.camp import ROOM_STONES, farm, rest, sapling, top_up
 from omnijarvis.worlds.crafter.explore import prospect, roam
 from omnijarvis.worlds.crafter.routes import NEVER, facing_ends, standing_ends, within
 from omnijarvis.worlds.crafter.rules import FULL, TOOL, USES
@@ -42,7 +42,9 @@ def next_action(view: View, goal: str) -> str:
         return _hunt_skeleton(view) or top_up(view) or _pick_up(view) or prospect(view)
     if goal == "collect_stone":
         return prospect(view)
-    return (None if goal == "collect_wood" else top_up(view)) or roam(view)
+    if goal == "collect_wood":
+        return roam(view)
+    return top_up(view) or _pick_up(view) or roam(view)
 
 
 def possible(view: View, goal: str) -> bool:
@@ -84,6 +86,7 @@ def _pick_up(view: View) -> str | None:
         ("iron", "iron", 2, NEVER - 1),
         ("coal", "coal", 2, 8),
         ("tree", "wood", 4, 3),
+        ("stone", "stone", ROOM_STONES, 6),
     ):
         wanted = thing in view.diggable and view.inventory[item] < enough
         if wanted and (action := view.use(thing, limit)):

@@ -8,7 +8,7 @@ from omnijarvis.worlds.teacher import Goal
 
 Inventory = Mapping[str, int]
 
-DUSK = 0.55  # daylight below which it is time to shelter
+DUSK = 0.65  # daylight below which it is time to shelter
 BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
 
 # For tasks with no order: tools before the first night, cheap things next, and last the plant,
@@ -16,8 +16,8 @@ BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
 ORDER = (
     *("collect_wood", "make_wood_pickaxe", "place_table", "make_wood_sword"),
     *("collect_sapling", "place_plant", "collect_stone", "place_stone"),
-    *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "place_furnace"),
-    *("collect_coal", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
+    *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "collect_coal"),
+    *("place_furnace", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
     *("defeat_zombie", "wake_up", "defeat_skeleton", "collect_diamond", "eat_plant"),
 )
 

@@ -70,9 +70,13 @@ class View:
         return ("tree", *(name for name in ROCK if self.inventory[TOOL[f"collect_{name}"]]))
 
     @cached_property
+    def passable(self) -> tuple[str, ...]:
+        return (*GROUND, *self.diggable)
+
+    @cached_property
     def toll(self) -> np.ndarray:
         """(9, 7): what entering a tile costs beyond its steps."""
-        toll = np.where(self.where(*GROUND, *self.diggable), 0, NEVER)
+        toll = np.where(self.where(*self.passable), 0, NEVER)
         if self.sees("lava"):  # a wide berth, so that one wrong key is not fatal
             toll += 4 * beside(self.where("lava"))
         for x, y, dx, dy in self.arrows:

@@ -5,6 +5,10 @@ venv=$root/.venv
 
 use_venv() {
     local extras=${1:-} bin=$venv/bin wanted stamp
+    if [[ -n ${OMNIJARVIS_ENV:-} ]]; then  # an environment that the user manages: install nothing
+        export PATH="$OMNIJARVIS_ENV/bin:$PATH"
+        return
+    fi
     case $OSTYPE in msys* | cygwin*) bin=$venv/Scripts ;; esac
     if ! "$bin/python" -c "" 2>/dev/null || ! compgen -G "$bin/pip*" >/dev/null; then
         if ! "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then

@@ -5,4 +5,5 @@ source "$(dirname "${BASH_SOURCE[0]}")/_venv.sh"
 
 use_venv dev
 cd "$root"
+launch/minecraft.sh minestudio --no-game
 exec python -m benchmarks "$@"

@@ -1,12 +1,18 @@
 """A model and its optimiser under Accelerate: alone, data-parallel, or sharded by DeepSpeed."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DeepSpeedPlugin, DistributedDataParallelKwargs
+from accelerate import (
+    Accelerator,
+    DeepSpeedPlugin,
+    DistributedDataParallelKwargs,
+    InitProcessGroupKwargs,
+)
 from accelerate.state import AcceleratorState
 from accelerate.utils import patch_environment, send_to_device
 from torch import Tensor, distributed, nn
@@ -32,14 +38,11 @@ def accelerate_on(
         ACCELERATE_USE_CPU=False,
         DS_ACCELERATOR=os.environ.get("DS_ACCELERATOR", device.type),
     ):
-        # Without zero.Init a job builds and inspects an ordinary model, which is sharded later.
-        plugin = zero_config and DeepSpeedPlugin(hf_ds_config=zero_config, zero3_init_flag=False)
+        plugin = _deepspeed_plugin(zero_config, device) if zero_config else None
         handlers = [
             DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
         ]
         if plugin and device.type == "cpu":
-            from accelerate import InitProcessGroupKwargs
-
             # Otherwise each CPU rank believes that it is the only one.
             handlers.append(InitProcessGroupKwargs(backend="gloo"))
         try:
@@ -52,6 +55,18 @@ def accelerate_on(
             )
         finally:
             AcceleratorState._reset_state(reset_partial_state=True)
+
+
+def _deepspeed_plugin(config: dict[str, Any], device: torch.device) -> DeepSpeedPlugin:
+    import deepspeed
+
+    # DeepSpeed calls collectives by names that torch deprecates, and would say so at every step.
+    warnings.filterwarnings("ignore", r"`torch\.distributed\.\w+` is deprecated", FutureWarning)
+    if device.type == "cpu":
+        # Gloo does the same without a compiler, and notices a dead rank where this would spin.
+        deepspeed.ops.__compatible_ops__ = {"deepspeed_shm_comm": False}
+    # Without zero.Init a job builds and inspects an ordinary model, which is sharded afterwards.
+    return DeepSpeedPlugin(hf_ds_config=config, zero3_init_flag=False)
 
 
 class Autocast(nn.Module):
@@ -165,7 +180,7 @@ class Engine:
         }
 
     def load_moments(self, moments: dict[str, Tensor]) -> None:
-        # By hand, because DeepSpeed's own checkpoints are pickles that are loaded with code enabled.
+        # By hand, because DeepSpeed's own checkpoints are unpickled with code enabled.
         tensors = self._optimised()
         for key, value in moments.items():
             index, name = key.split(".")

@@ -107,10 +107,10 @@ def _take_steps(
     start: int,
 ) -> dict[str, float]:
     """Go from `start` to the last step, and return the validation metrics there."""
+    ranks.on_first(checkpoints.prune)
     if start == settings.steps:  # stopped between the last checkpoint and the export
         return validate(engine, job, settings)
     each, first = batches.pass_size(settings), ranks.rank() == 0
-    ranks.on_first(checkpoints.prune)
     best = min(ranks.on_first(checkpoints.losses).values(), default=math.inf)
     indices = batches.parts(start * settings.batch_size, settings.steps * settings.batch_size, each)
 

@@ -45,12 +45,16 @@ def connect() -> None:
     import torch
     from torch import distributed
 
-    if launched() and not distributed.is_initialized():
-        backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
-        distributed.init_process_group(backend, timeout=PATIENCE)
-        atexit.register(
-            lambda: distributed.is_initialized() and distributed.destroy_process_group()
-        )
+    if not launched() or distributed.is_initialized():
+        return
+    if torch.cuda.is_available():
+        distributed.init_process_group("cpu:gloo,cuda:nccl", timeout=PATIENCE)
+        return
+    distributed.init_process_group("gloo", timeout=PATIENCE)
+    atexit.register(distributed.destroy_process_group)  # or gloo's threads may abort the exit
+    if "OMP_NUM_THREADS" not in os.environ:
+        neighbours = int(os.environ.get("LOCAL_SIZE", os.environ.get("LOCAL_WORLD_SIZE", 1)))
+        torch.set_num_threads(max(1, torch.get_num_threads() // neighbours))
 
 
 def gather(value: T) -> list[T]:
@@ -88,7 +92,7 @@ def all_sum(tensor: Tensor) -> Tensor:
     """The sum of `tensor` over the ranks, through which gradients flow back to each of them."""
     if size() == 1:
         return tensor
-    from torch.distributed.nn.functional import all_reduce
+    from omnijarvis.launch.collective import AllSum
 
     connect()
-    return all_reduce(tensor)
+    return AllSum.apply(tensor)

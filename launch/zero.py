@@ -1,7 +1,7 @@
 """DeepSpeed's configuration, completed from the training settings so that the two agree."""
 
-import importlib.util
 import os
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -86,9 +86,16 @@ def _leaves_open(section: dict[str, Any]) -> bool:
     return all(value == "auto" for value in section.get("params", {}).values())
 
 
+def require_deepspeed() -> str:
+    """DeepSpeed's version."""
+    try:
+        return metadata.version("deepspeed")
+    except metadata.PackageNotFoundError:
+        raise UserError("DeepSpeed is not installed. Run: pip install deepspeed") from None
+
+
 def require_launcher() -> None:
-    if importlib.util.find_spec("deepspeed") is None:
-        raise UserError('DeepSpeed is not installed. Run: pip install "deepspeed>=0.20" ninja')
+    require_deepspeed()
     if not ranks.launched():
         raise UserError(
             "train.deepspeed needs a launcher. Start the run with launch/deepspeed.sh or "

@@ -22,7 +22,8 @@ class Model(nn.Module):
     def __init__(self, dropout):
         super().__init__()
         self.frozen = nn.Linear(4, 128).requires_grad_(False).bfloat16()
-        self.hidden = nn.Linear(128, 128)  # large enough for ZeRO-3 to shard
+        # Large enough for ZeRO-3 to shard. Once centred, a bias would learn only rounding noise.
+        self.hidden = nn.Linear(128, 128, bias=False)
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(128, 1)
         self.sometimes = nn.Linear(128, 1)

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Install into .venv, then check lint, format, types, import layers, the wheel and the tests.
+# Arguments go to pytest. Only the first run needs the network.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/_venv.sh"
+
+use_venv dev,deepspeed
+cd "$root"
+launch/minecraft.sh minestudio --no-game
+
+ruff check .
+ruff format --check .
+mypy
+lint-imports
+launch/check_wheel.sh
+python -m pytest "$@"

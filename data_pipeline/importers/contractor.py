@@ -65,9 +65,14 @@ def _import_stretch(offered: Sequence[Segment], context: Context) -> None:
     for segment in sorted(offered, key=_local_bytes, reverse=True):
         copies[segment.stem].append(segment)
 
+    # By time, except that nothing may come between the segments of a stored episode.
+    order = {stem: (stem, 0) for stem in copies}
+    order |= {stem: (episode.name, start) for stem, (_, episode, start) in held.items()}
+
     with Joiner(context) as joiner:
-        for stem in sorted(held.keys() | copies.keys()):
+        for stem in sorted(order, key=order.__getitem__):
             known, done = held[stem][0] if stem in held else None, False
+            follows = order[stem][1] > 0
             for segment in copies[stem]:
                 with ExitStack() as files:
                     part = None
@@ -76,10 +81,10 @@ def _import_stretch(offered: Sequence[Segment], context: Context) -> None:
                             part = files.enter_context(_opened(segment, context, known))
                         context.report.skipped += part is None
                     if part:
-                        joiner.add(part)
+                        joiner.add(part, follows)
                         done = True
             if not done and stem in held:
-                joiner.add(Part(held[stem][0], _copy(*held[stem]), stored=True))
+                joiner.add(Part(held[stem][0], _copy(*held[stem]), stored=True), follows)
     drop_superseded({*(episode.path for _, episode, _ in held.values()), *joiner.written}, context)
 
 

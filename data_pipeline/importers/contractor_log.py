@@ -11,9 +11,9 @@ import msgspec
 
 from omnijarvis.configs.errors import UserError
 from omnijarvis.data_pipeline.importers.job import reading
+from omnijarvis.worlds.minecraft.spec import EVENT_KINDS
 
 DEGREES_A_PIXEL = 360 / 2400
-EVENT_KINDS = ("mine_block", "craft_item", "pickup", "kill_entity", "use_item")
 # These versions of the recorder scaled the mouse's motion differently inside a GUI.
 GUI_FACTORS = {"5.7": 0.5, "5.8": 0.5, "6.7": 2.0, "6.8": 2.0, "6.9": 2.0}
 _CLICKS = {0: "attack", 1: "use"}

@@ -101,8 +101,9 @@ class Joiner:
         else:
             self._stack.__exit__(*fault)
 
-    def add(self, part: Part) -> None:
-        if self._run and not self._run[-1].record.runs_on_to(part.record):
+    def add(self, part: Part, follows: bool = False) -> None:
+        """Add the next part. One that `follows` the last in a stored episode stays with it."""
+        if self._run and not (follows or self._run[-1].record.runs_on_to(part.record)):
             self._finish()
         self._run.append(part)
         if self._episode is None:

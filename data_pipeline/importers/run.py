@@ -84,13 +84,10 @@ def _sizes(jobs: Sequence[Job]) -> dict[str, Any]:
     asked = remote[:: len(remote) // SIZES_ASKED | 1]
     with ThreadPoolExecutor(16) as pool:
         sizes = [size for size in pool.map(size_of, asked) if size is not None]
+    total = sum(sizes) * len(remote) // max(len(sizes), 1)
     return {
         "local_bytes": sum(size_of(file) or 0 for file in files if isinstance(file, Path)),
-        "download_bytes": sum(sizes) * len(remote) // len(sizes)
-        if sizes
-        else None
-        if remote
-        else 0,
+        "download_bytes": None if remote and not sizes else total,
         "estimated": len(sizes) < len(remote),
     }
 

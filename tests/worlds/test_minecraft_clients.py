@@ -1,4 +1,4 @@
-"""The real MineStudio client against the stand-in. Needs launch/minecraft.sh minestudio --no-game."""
+"""The real MineStudio client (launch/minecraft.sh minestudio --no-game) against the stand-in."""
 
 import sys
 import venv

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-import minecraft_data
 import numpy as np
 from gymnasium import spaces
 
@@ -14,9 +13,10 @@ from omnijarvis.configs.errors import UserError
 from omnijarvis.worlds.child import ChildGame
 from omnijarvis.worlds.keyboard_mouse import BUTTONS, KeyboardMouse
 from omnijarvis.worlds.minecraft.clients import minestudio_folder, playable_python
+from omnijarvis.worlds.minecraft.recipes import DATA
+from omnijarvis.worlds.minecraft.spec import EVENT_KINDS
 
 FRAME_SHAPE = (360, 640, 3)
-EVENT_KINDS = ("mine_block", "craft_item", "pickup", "kill_entity", "use_item")
 _SLOTS = 36
 
 
@@ -79,10 +79,9 @@ def _stacks(inventory: Mapping[str, int]) -> list[dict[str, Any]]:
     """Deal a starting inventory into slots."""
     stacks: list[dict[str, Any]] = []
     for item, count in inventory.items():
-        items = minecraft_data("1.16.5").items_name
-        if item not in items:
+        if item not in DATA.items_name:
             raise UserError(f"Minecraft has no item {item!r}. Use a name such as oak_log.")
-        size = items[item]["stackSize"]
+        size = DATA.items_name[item]["stackSize"]
         if not 0 <= count <= size * (_SLOTS - len(stacks)):
             raise UserError(f"{count} {item} do not fit into the inventory's {_SLOTS} slots.")
         stacks += [{"type": item, "quantity": min(size, n)} for n in range(count, 0, -size)]

@@ -1,5 +1,7 @@
 """The tasks of the OmniJARVIS paper (arXiv 2407.00114, tables 1, 4 and 6), with its results."""
 
+from omnijarvis.worlds.minecraft.names import one
+from omnijarvis.worlds.minecraft.recipes import members
 from omnijarvis.worlds.tasks import Objective, Task
 
 REMARK = (
@@ -9,15 +11,13 @@ REMARK = (
     "it names 8 of the 10 wooden items and we added a fence and a pickaxe. Death ends an episode."
 )
 
-_WOODS = ("oak", "spruce", "birch", "jungle", "acacia", "dark_oak")
-_OF_ANY_WOOD = ("log", "button", "door", "boat", "fence")
-_UNCOUNTABLE = ("bread", "charcoal", "shears")
 # For each group: its step limit, the paper's success rate, and its items.
 _GROUPS = {
     "wood": (
         3000,
         0.95,
-        "stick crafting_table chest ladder bowl button door boat fence wooden_pickaxe",
+        "stick crafting_table chest ladder bowl wooden_button wooden_door boat wooden_fence "
+        "wooden_pickaxe",
     ),
     "food": (6000, 0.44, "cooked_chicken cooked_mutton cooked_porkchop cooked_beef bread"),
     "stone": (3000, 0.82, "charcoal smoker stone_sword furnace torch"),
@@ -27,8 +27,7 @@ _GROUPS = {
 
 
 def _objective(kinds: tuple[str, ...], item: str, count: int | None) -> Objective:
-    names = [f"{wood}_{item}" for wood in _WOODS] if item in _OF_ANY_WOOD else [item]
-    first, *others = (f"{kind}:{name}" for kind in kinds for name in names)
+    first, *others = (f"{kind}:{name}" for kind in kinds for name in members(item))
     return Objective(first, count, tuple(others))
 
 
@@ -38,13 +37,10 @@ def _gather(name: str, instruction: str, item: str, published: float, **start: i
 
 
 def _obtain(item: str, group: str, steps: int, published: float) -> Task:
-    article = "an " if item.startswith("iron") else "a "
-    if item in _UNCOUNTABLE or item.startswith("cooked"):
-        article = ""
     verb, kinds = "make", ("craft_item", "pickup")  # what leaves a furnace counts as crafted
     if item == "diamond":
         verb, kinds = "get", kinds[::-1]
-    instruction = f"{verb} {article}{item.replace('_', ' ')}"
+    instruction = f"{verb} {one(item)}"
     objective = _objective(kinds, item, 1)
     return Task(item, instruction, (objective,), steps=steps, group=group, published=published)
 

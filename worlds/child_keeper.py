@@ -56,7 +56,7 @@ def keep(owner: psutil.Process, command: list[str]) -> None:
             started = living(started)
         while started := living(started):  # again, as a launcher may restart what was just ended
             end(started)
-        psutil.wait_procs(me.children(), timeout=0)
+        psutil.wait_procs(me.children(recursive=True), _GRACE_SECONDS)  # collect the dead
 
 
 if __name__ == "__main__":

@@ -1,0 +1,82 @@
+"""The kernels as functions that autograd can differentiate."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd import Function
+
+from omnijarvis.vla.cpu import WIDTH, attention, rows
+from omnijarvis.vla.cpu.int8 import array
+
+
+class RmsNorm(Function):
+    """For a frozen weight."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, eps: float) -> Tensor:
+        context.save_for_backward(x)
+        context.constants = (array(weight.to(torch.float32, copy=True)), eps)
+        out = x.new_empty(x.shape)
+        rows.rms_norm(array(x), *context.constants, array(out))
+        return out
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        (x,) = context.saved_tensors
+        out = x.new_empty(x.shape)
+        rows.rms_norm_backward(array(x), *context.constants, array(grad), array(out))
+        return out, None, None
+
+
+class Swiglu(Function):
+    @staticmethod
+    def forward(context: Any, both: Tensor) -> Tensor:
+        context.save_for_backward(both)
+        out = both.new_empty(len(both), both.shape[1] // 2)
+        rows.swiglu(array(both), array(out))
+        return out
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        (both,) = context.saved_tensors
+        out = both.new_empty(both.shape)
+        rows.swiglu_backward(array(both), array(grad), array(out))
+        return out
+
+
+class Attention(Function):
+    """Over packed sequences, each given as the rows of its tokens and how many others own."""
+
+    @staticmethod
+    def forward(
+        context: Any, qkv: Tensor, rope: Tensor, paths: list[tuple[np.ndarray, int]], heads: int
+    ) -> Tensor:
+        context.save_for_backward(qkv)
+        context.constants = (array(rope), paths, heads)
+        out = qkv.new_empty(len(qkv), qkv.shape[1] - 2 * heads * rope.shape[2])
+        inputs, result = (array(qkv), array(rope)), array(out)
+        for path, shared in paths:
+            attention.recall(*inputs, path[shared:], shared, *_cache(*inputs, path, heads), result)
+        return out
+
+    @staticmethod
+    def backward(context: Any, grad: Tensor) -> Any:
+        (qkv,) = context.saved_tensors
+        rope, paths, heads = context.constants
+        out = qkv.new_zeros(qkv.shape)
+        inputs, grads = (array(qkv), rope), (array(grad), array(out))
+        for path, shared in paths:
+            attention.recall_backward(*inputs, path, shared, *_cache(*inputs, path, heads), *grads)
+        return out, None, None, None
+
+
+def _cache(
+    qkv: np.ndarray, rope: np.ndarray, path: np.ndarray, heads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    size, room = rope.shape[2], -(-len(path) // WIDTH) * WIDTH
+    keys = np.zeros((heads, size, room), np.float32)
+    values = np.zeros((heads, room, size), np.float32)
+    attention.remember(qkv, rope, path, 0, keys, values)
+    return keys, values

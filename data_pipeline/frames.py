@@ -14,7 +14,7 @@ from omnijarvis.configs.errors import UserError
 MAX_SIDE = 8192
 # H.264 with full colour resolution, as an ore or an item is a few pixels wide, and with the
 # simplest coding tools, which are the quickest to decode.
-_QUANTISER = 21
+_QUANTISER = 22
 _BYTES_A_PIXEL = 0.35  # 5.7 KB at 128 x 128; a block above this is coded more coarsely
 _KEY_EVERY = 16  # frames; reading can start at any key frame
 _KEY_MARK = b"\x00\x00\x00\x01\x67"  # opens the header before a key frame, and nothing else
@@ -66,12 +66,15 @@ def unpack(
     frames = np.empty((stop - start, *size, 3), np.uint8)
     wanted = islice(pictures, start % _KEY_EVERY, start % _KEY_EVERY + len(frames))
     for frame, picture in zip(frames, wanted, strict=True):
-        luma, blue, red = (
-            np.frombuffer(plane, np.uint8).reshape(size[0], -1)[:, : size[1]]
-            for plane in picture.planes
-        )
-        cv2.cvtColor(cv2.merge((luma, red, blue)), cv2.COLOR_YCrCb2RGB, dst=frame)
+        cv2.cvtColor(cv2.merge(_planes(picture)), cv2.COLOR_YCrCb2RGB, dst=frame)
     return frames
+
+
+def _planes(picture: av.VideoFrame) -> list[np.ndarray]:
+    """(H, W) views of a picture's memory, in OpenCV's order: Y, Cr, Cb."""
+    luma, blue, red = picture.planes
+    rows = (np.frombuffer(plane, np.uint8).reshape(plane.height, -1) for plane in (luma, red, blue))
+    return [padded[:, : picture.width] for padded in rows]
 
 
 def _encode(frames: np.ndarray, quantiser: int) -> bytes:
@@ -79,10 +82,12 @@ def _encode(frames: np.ndarray, quantiser: int) -> bytes:
     encoder.height, encoder.width = frames.shape[1:3]
     encoder.pix_fmt, encoder.color_range, encoder.thread_count = "yuv444p", ColorRange.JPEG, 1
     encoder.options = {"preset": "ultrafast", "qp": str(quantiser), "g": str(_KEY_EVERY)}
-    packets = []
+    picture = av.VideoFrame(encoder.width, encoder.height, "yuv444p")  # x264 copies its input
+    planes, packets = _planes(picture), []
     for time, frame in enumerate(frames):
-        luma, red, blue = cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb))
-        picture = av.VideoFrame.from_ndarray(np.array((luma, blue, red)), "yuv444p")
+        channels = cv2.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb))
+        for plane, channel in zip(planes, channels, strict=True):
+            plane[:] = channel
         picture.pts = time
         packets += encoder.encode(picture)
     return b"".join(map(bytes, packets + encoder.encode()))

@@ -133,6 +133,8 @@ def _import(recording: _Recording, tasks: Mapping[int, str], context: Context) -
             cells({"action": row["action"], "instruction": tasks[row["task_index"]]})
             for row in table.select(columns).to_pylist()
         ]
+    if not rows:
+        raise UserError(f"{recording.data.name} has no rows for it. Get another copy.")
     steps = steps_of(enumerate(rows, 1), context.writer.spec, recording.data.name)
     with ExitStack() as stack:
         if recording.video:

@@ -67,13 +67,13 @@ def import_recordings(
     if spec and fitting:
         writer = DatasetWriter(folder, spec)
         with sole_writer(folder / ".importing"):
-            _run(fitting, writer, workers or _cores(), cache_gb, report)
+            _run(fitting, writer, workers or usable_cores(), cache_gb, report)
     for notes in (report.warnings, report.failures):
         notes.sort(key=lambda note: note["source"])
     return result | asdict(report)
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -49,6 +49,8 @@ def read_table(path: Path, is_action: Callable[[str], bool]) -> list[Row]:
                     rows = list(_delimited(path, is_action))
         except UnicodeDecodeError:
             raise UserError(f"{path.name} is not UTF-8. Save it as UTF-8 (CSV UTF-8).") from None
+        if not rows:
+            raise UserError(f"{path.name} has no rows.")
         return [(number, cells(row)) for number, row in rows]
 
 

@@ -50,12 +50,10 @@ def steps_of(rows: Iterable[Row], spec: WorldSpec, where: str) -> list[tuple[Any
                     if (count := int(row[name])) <= before.get(name, -1):
                         raise UserError(f"{name} does not rise. Put the rows in order.")
                     before[name] = count
-            instruction = str(row.get("instruction") or "").strip()
+            instruction = " ".join(str(row.get("instruction") or "").split())
             steps.append((columns.action(row), instruction or None))
         except UserError as error:
             raise UserError(f"{where}, row {number}: {error}") from None
-    if not steps:
-        raise UserError(f"{where} has no rows.")
     return steps
 
 

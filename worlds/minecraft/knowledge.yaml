@@ -157,6 +157,10 @@ uncounted:  # last words that take no plural
    sandstone, scaffolding, sheep, soil, steel, stone, string, sugar, terracotta, TNT, wart, wheat,
    wood, wool, armor, foot, enderman, bookshelf]
 
+numbers: >
+  zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+  sixteen seventeen eighteen nineteen
+
 ordinary: >  # words that are neither part of a name nor a mistyped one
   a about after again all already also am amount an and another any anything are as at backpack bag
   basic be become becomes been being best better block blocks both break broken build building but

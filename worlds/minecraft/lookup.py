@@ -25,10 +25,11 @@ _CUES = {
     topic: re.compile(rf"\b(?:{pattern})\b")
     for topic, pattern in {
         "failure": r"why|fail\w*|wrong|wont|didnt|couldnt|cant|cannot|problem|stop\w*|no luck",
-        "next": r"next|first|now|begin|start with \?",
+        "next": r"next|first|now|begin",
         "enough": r"enough|suffic\w+|miss\w*|lack\w*|short|else|still|cover\w*|able|ready"
         r"|(?<!how )(?:can|could) (?:i|you|we)|possible|more|besides|apart from|in addition",
-        "plan": r"steps?|plan|scratch|(?:from|with|have) nothing(?! but)|empty|walk|guide|new world|spawned|sequence|order",
+        "plan": r"steps?|plan|scratch|(?:from|with|have) nothing(?! but)"
+        r"|empty|walk|guide|new world|spawned|sequence|order",
         "raw": r"raw|base|basic|gather\w*|resources|total|altogether",
         "get": r"get|getting|obtain\w*|acquire|find|where|source|comes? from",
         "fuel": r"fuel|burn\w*",
@@ -37,7 +38,7 @@ _CUES = {
         "drop": r"drop\w*|loot|kill\w*|slay\w*|defeat\w*|dies?|hunt\w*|mobs?|creatures?|animals?"
         r"|monsters?|leaves? behind",
         "mine": r"min(?:e|es|ed|ing)|break\w*|broke\w*|dig\w*|harvest\w*|chop",
-        "tool": r"tools?|tier|fast\w*|quick\w+|with \?",
+        "tool": r"tools?|tier|fast\w*|quick\w+|with(?= \?|$)",
         "use": r"used|uses|useful|good for|purpose|point of|ingredient (?:in|of|for)"
         r"|_ for(?: \?|$)|use (?:\w+ )?_|(?:with|from|out of|needs?|calls? for) (?:\w+ )?_",
         "make": r"craft\w*|mak\w+|made|recipe|ingredients?|build|create|need\w*|takes?|requires?"

@@ -8,10 +8,12 @@ from functools import cache, lru_cache
 
 from omnijarvis.worlds.minecraft.recipes import DATA, FAMILIES, ITEMS, MOB_DROPS, TABLES, WOODS
 
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-).split()
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_UNITS = TABLES["numbers"].split()
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 NUMBER_WORDS = {w: n for n, w in enumerate(_UNITS)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
 _MULTIPLES = {"dozen": 12, "stack": 64, "stacks": 64}
@@ -24,11 +26,11 @@ _OTHER_WORDS = {
     "leggings": ("pants",),
     "chestplate": ("chest piece",),
 }
-_BETWEEN_COUNT_AND_NAME = frozenset(
-    "x × more extra additional of piece pieces block blocks unit units raw any the".split()  # noqa: RUF001
+_BETWEEN_COUNT_AND_NAME = word_set(
+    "x × more extra additional of piece pieces block blocks unit units raw any the"  # noqa: RUF001
 )
 _LONGEST_NAME = 6
-ORDINARY = frozenset(TABLES["ordinary"].split())
+ORDINARY = word_set(TABLES["ordinary"])
 
 
 @dataclass(frozen=True)

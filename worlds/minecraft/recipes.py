@@ -39,6 +39,8 @@ def _families() -> dict[str, tuple[str, ...]]:
 FAMILIES = _families()  # "planks" -> every kind of planks, the plainest first
 INTERCHANGEABLE = ("planks", "log", "wool", "wooden_slab")  # a recipe may take any, even mixed
 _FAMILY_OF = {member: family for family in INTERCHANGEABLE for member in FAMILIES[family]}
+# The data takes most of these for stone.
+_WOODWORK = (*FAMILIES["wooden_slab"], *FAMILIES["wooden_pressure_plate"])
 
 SMELTING: dict[str, str] = {
     **TABLES["smelting"],
@@ -72,7 +74,7 @@ def members(name: str) -> tuple[str, ...]:
 
 def harvest_tools(block: str) -> tuple[str, ...]:
     """The tools that earn the block's drop, cheapest first; none if bare hands do."""
-    ids = DATA.blocks_name[block].get("harvestTools", {})
+    ids = {} if block in _WOODWORK else DATA.blocks_name[block].get("harvestTools", {})
     tools = [DATA.items[int(i)]["name"] for i in ids]
     return tuple(sorted(tools, key=lambda tool: tool.startswith(("golden", "netherite"))))
 
@@ -84,6 +86,8 @@ def best_tool(block: str) -> str | None:
         return None
     if tools := harvest_tools(block):
         return tools[0].rpartition("_")[2]
+    if block in _WOODWORK:
+        return "axe"
     if "blackstone" in block:  # the data calls its slabs and stairs wood
         return None
     return {"wood": "axe", "dirt": "shovel"}.get(record.get("material", ""))

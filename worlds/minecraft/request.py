@@ -3,27 +3,23 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from omnijarvis.worlds.minecraft.names import ORDINARY, Mention, Reading, is_count, read
+from omnijarvis.worlds.minecraft.names import ORDINARY, Mention, Reading, is_count, read, word_set
 from omnijarvis.worlds.minecraft.recipes import FAMILIES, MOB_DROPS
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_HOLDING = _words(
+_HOLDING = word_set(
     "have ive got had has hold holds holding held carry carrying own with using given inventory "
     "bag backpack hotbar pockets from contains"
 )
-_WANTING = _words(
+_WANTING = word_set(
     "make making made craft crafting crafted build building create get getting obtain obtaining "
     "want wanted need for toward towards goal target produce reach smelt smelting cook mine mining "
     "break breaking into to after"
 )
-_MINING = _words("mine mines mined mining break breaks broke breaking harvest harvests dig")
-_NEW_CLAUSE = _words(". ? ! ; how what whats which why can could is will would but so")
-_DETERMINERS = _words("a an the some my me myself of more x is : only just")
-_MATERIALS = _words(
+_MINING = word_set("mine mines mined mining break breaks broke breaking harvest harvests dig")
+_NEW_CLAUSE = word_set(". ? ! ; how what whats which why can could is will would but so")
+_DETERMINERS = word_set("a an the some my me myself of more x is : only just")
+_MATERIALS = word_set(
     "wood wooden stone cobblestone iron gold golden diamond netherite emerald obsidian glass "
     "leather redstone lapis quartz coal dirt bone"
 )

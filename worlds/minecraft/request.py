@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from omnijarvis.worlds.minecraft.names import ORDINARY, Mention, Reading, is_count, read, word_set
 from omnijarvis.worlds.minecraft.recipes import FAMILIES, MOB_DROPS
 
-
 _HOLDING = word_set(
     "have ive got had has hold holds holding held carry carrying own with using given inventory "
     "bag backpack hotbar pockets from contains"

@@ -10,6 +10,8 @@ from omnijarvis.worlds.crafter.rules import FULL
 from omnijarvis.worlds.crafter.view import GROUND, ROCK, View
 
 WALLS = (*ROCK, "tree", "water", "table", "furnace", "edge")
+REACH = 14
+PECKISH = 7
 ROOM_STONES = 8  # enough for a room in an open field
 
 
@@ -60,14 +62,19 @@ def wall_in(view: View) -> str | None:
     )
 
 
-def top_up(view: View, reach: int = 10) -> str | None:
-    """Drink or eat, if it is wanted and at most `reach` steps away."""
-    have = view.inventory
-    if have["drink"] < FULL and view.at(view.facing) == "water":
+def drink(view: View, reach: int = REACH) -> str | None:
+    """Go for water if it is wanted and at most `reach` steps away, and once there drink up."""
+    level = view.inventory["drink"]
+    if level < FULL and view.at(view.facing) == "water":
         return "do"
+    return view.use("water", reach) if level <= 7 else None
+
+
+def top_up(view: View, reach: int = REACH) -> str | None:
+    """Drink or eat, likewise."""
     return (
-        (view.use("water", reach) if have["drink"] <= 7 else None)
-        or (view.use("cow", reach) if have["food"] <= 6 else None)
+        drink(view, reach)
+        or (view.use("cow", reach) if view.inventory["food"] <= PECKISH else None)
         or view.use("plant-ripe", reach)
     )
 
@@ -76,7 +83,7 @@ def rest(view: View) -> str:
     """Get safe and sleep. With energy full, sleeping does nothing, so it also serves to wait."""
     have = view.inventory
     if sealed(view):
-        return (view.use("water", 2) if have["drink"] <= 7 else None) or "sleep"
+        return drink(view, 2) or "sleep"
     if not have["wood_pickaxe"]:
         return view.use("zombie") or (roam(view) if view.sees("skeleton") else "sleep")
     return (
@@ -98,7 +105,7 @@ def farm(view: View) -> str:
     if view.sees("plant"):
         return _tend(view)
     have = view.inventory
-    if view.daylight < 0.6 or have["energy"] <= 1:
+    if view.daylight < 0.5 or have["energy"] <= 1:
         return rest(view)
     # The wait is longer than a full stomach lasts, so it has to start with one.
     if action := top_up(view):
@@ -120,13 +127,13 @@ def _tend(view: View) -> str:
     near = replace(view, bounds=(within(plant, 4, 3) > 0) & (gaps | ~fence))
     if gaps.any() and have["stone"] and (action := near.go(facing_ends(gaps), "place_stone")):
         return action
-    if view.daylight > 0.6 and min(have["drink"], have["food"]) <= 3:
-        if action := top_up(near):
-            return action
+    needy = min(have["drink"], have["food"]) <= 2 and view.daylight > 0.5 and not view.zombies
+    if needy and (action := top_up(near)):
+        return action
     if sealed(view):
         return rest(near)
     return (
         (None if gaps.any() else wall_in(near))
         or near.go(facing_ends(view.where("stone") & ~fence), "do")
-        or "noop"
+        or (rest(view) if view.daylight < 0.5 else "noop")
     )

@@ -1,9 +1,11 @@
 """Searching without a map: keep the heading, and turn where it is barred."""
 
+from omnijarvis.worlds.crafter.routes import CENTRE
 from omnijarvis.worlds.crafter.view import ROCK, View
 
-LEFT_OF, RIGHT_OF, BEHIND = (3, 2, 0, 1), (2, 3, 1, 0), (1, 0, 3, 2)
+BEHIND = (1, 0, 3, 2)
 _BORDERS = ((slice(0, 2),), (slice(7, 9),), (slice(None), slice(0, 2)), (slice(None), slice(5, 7)))
+NEAR = 3
 CLEAR = 3  # tiles; as far as can be seen in every direction
 
 
@@ -16,9 +18,19 @@ def roam(view: View) -> str:
     return _onward(view)
 
 
+def evade(view: View) -> str | None:
+    """Every zombie that is met lands a blow, so turn from one ahead, and do not stop for one."""
+    if not view.threatened(CENTRE, NEAR) and not view.threatened(view.cell(view.facing, 2), 2):
+        return None
+    for way in (view.facing, *_sides(view), BEHIND[view.facing]):
+        if _run(view, way) >= 2 and not view.threatened(view.cell(way, 2), 2):
+            return view.press(way)
+    return None
+
+
 def prospect(view: View) -> str:
     """Search the mountains: tunnel straight on, and turn towards rock when there is none ahead."""
-    rock = view.where(*ROCK)
+    rock = view.where(*ROCK, "path")
     if rock[_BORDERS[view.facing]].sum() < 2:
         side, _ = _sides(view)
         if rock[_BORDERS[side]].sum() >= 5 and _run(view, side) == CLEAR:
@@ -29,13 +41,7 @@ def prospect(view: View) -> str:
 def _onward(view: View) -> str:
     """Straight on, digging if need be; else to the clearer side; else back."""
     ahead, sides = view.facing, _sides(view)
-    run = _run(view, ahead)
-    for side in sides:
-        # Beside the edge of the map, half of the screen is wasted.
-        early = view.at(BEHIND[side], CLEAR) == "edge" or (run < CLEAR and side == sides[0])
-        if early and _run(view, side) == CLEAR:
-            return view.press(side)
-    if run:
+    if _run(view, ahead):
         return view.press(ahead)
     side = max(sides, key=lambda way: _run(view, way))
     ways = [way for way in (side, BEHIND[ahead]) if _run(view, way)]
@@ -57,6 +63,10 @@ def _run(view: View, way: int, through: tuple[str, ...] = ()) -> int:
 
 
 def _sides(view: View) -> tuple[int, int]:
-    """Left and right, the favoured first. Energy ticks away, so no circuit lasts for long."""
-    left, right = LEFT_OF[view.facing], RIGHT_OF[view.facing]
-    return (left, right) if view.inventory["energy"] % 2 else (right, left)
+    """Both ways to turn, the favoured first: up or left while energy is odd, else down or right.
+
+    Compass points follow a shore where left and right would double back, and since energy ticks
+    away, no circuit lasts for long.
+    """
+    first, second = (2, 3) if view.facing < 2 else (0, 1)
+    return (first, second) if view.inventory["energy"] % 2 else (second, first)

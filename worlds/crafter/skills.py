@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from omnijarvis.worlds.crafter.camp import ROOM_STONES, farm, rest, sapling, top_up
-from omnijarvis.worlds.crafter.explore import prospect, roam
-from omnijarvis.worlds.crafter.routes import NEVER, facing_ends, standing_ends, within
+from omnijarvis.worlds.crafter.camp import ROOM_STONES, drink, farm, rest, sapling, top_up
+from omnijarvis.worlds.crafter.explore import evade, prospect, roam
+from omnijarvis.worlds.crafter.routes import CENTRE, NEVER, facing_ends, standing_ends, within
 from omnijarvis.worlds.crafter.rules import FULL, TOOL, USES
 from omnijarvis.worlds.crafter.view import GROUND, MOVES, View
 
@@ -22,7 +22,7 @@ _UNDERGROUND = ("collect_coal", "collect_iron", "collect_diamond", "defeat_skele
 def next_action(view: View, goal: str) -> str:
     if view.asleep:
         return "sleep"
-    if action := _defend(view):
+    if action := _defend(view) or _dodge(view):
         return action
     if goal == "wait" or not possible(view, goal):
         return "noop"
@@ -38,12 +38,12 @@ def next_action(view: View, goal: str) -> str:
         return _place(view, goal) or roam(view)
     if action := view.use(_TARGETS[goal]):
         return action
+    if goal != "defeat_zombie" and (action := evade(view)):
+        return action
     if goal in _UNDERGROUND:
         return _hunt_skeleton(view) or top_up(view) or _pick_up(view) or prospect(view)
-    if goal == "collect_stone":
-        return prospect(view)
-    if goal == "collect_wood":
-        return roam(view)
+    if goal in ("collect_wood", "collect_stone"):
+        return drink(view) or (roam if goal == "collect_wood" else prospect)(view)
     return top_up(view) or _pick_up(view) or roam(view)
 
 
@@ -73,6 +73,16 @@ def _defend(view: View) -> str | None:
     return None
 
 
+def _dodge(view: View) -> str | None:
+    """Step out of the line of an arrow that is about to hit."""
+    for x, y, dx, dy in view.arrows:
+        if CENTRE in ((x + dx, y + dy), (x + 2 * dx, y + 2 * dy)):
+            for way in sorted((2, 3) if dx else (0, 1), key=lambda way: way != view.facing):
+                if view.at(way) in GROUND and view.at(way, 2) != "lava":
+                    return MOVES[way]
+    return None
+
+
 def _hunt_skeleton(view: View) -> str | None:
     """Close in on a near skeleton, if one blow will kill it."""
     armed = view.inventory["stone_sword"] or view.inventory["iron_sword"]
@@ -85,7 +95,7 @@ def _pick_up(view: View) -> str | None:
         ("diamond", "diamond", FULL, NEVER - 1),
         ("iron", "iron", 2, NEVER - 1),
         ("coal", "coal", 2, 8),
-        ("tree", "wood", 4, 3),
+        ("tree", "wood", 5, 6),
         ("stone", "stone", ROOM_STONES, 6),
     ):
         wanted = thing in view.diggable and view.inventory[item] < enough

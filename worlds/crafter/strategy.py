@@ -8,17 +8,18 @@ from omnijarvis.worlds.teacher import Goal
 
 Inventory = Mapping[str, int]
 
-DUSK = 0.65  # daylight below which it is time to shelter
+DUSK = 0.5  # daylight below which it is time to shelter
+THIRSTY, HUNGRY = 3, 3
 BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
 
-# For tasks with no order: tools before the first night, cheap things next, and last the plant,
-# whose 300 steps of waiting are the most dangerous.
+# For tasks with no order: tools before the first night, cheap things next, and last the diamond,
+# which some worlds do not have.
 ORDER = (
     *("collect_wood", "make_wood_pickaxe", "place_table", "make_wood_sword"),
     *("collect_sapling", "place_plant", "collect_stone", "place_stone"),
     *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "collect_coal"),
     *("place_furnace", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
-    *("defeat_zombie", "wake_up", "defeat_skeleton", "collect_diamond", "eat_plant"),
+    *("defeat_zombie", "wake_up", "defeat_skeleton", "eat_plant", "collect_diamond"),
 )
 
 
@@ -46,18 +47,21 @@ def next_goal(progress: Progress, have: Inventory, dark: bool, recent: Collectio
 def emergency(have: Inventory, dark: bool, farming: bool = False) -> str | None:
     """The goal that survival calls for, if any."""
     can_dig = have["wood_pickaxe"] > 0
-    if have["health"] <= (2 if farming else 5):
+    if (
+        farming
+    ):  # whoever leaves a plant does not find it again, so that skill sees to its own needs
+        return None
+    if have["health"] <= 5:
         if not have["drink"]:
             return "collect_drink"
         if not have["food"]:
             return "eat_cow"
-    if farming:  # whoever leaves a plant does not find it again, and farming has its own shelter
-        return None
-    if dark and can_dig:
+    # Hiding through every night costs more in thirst and hunger than it saves in wounds.
+    if dark and can_dig and have["health"] <= 6:
         return "shelter"
-    if have["drink"] <= 3:
+    if have["drink"] <= THIRSTY:
         return "collect_drink"
-    if have["food"] <= 3:
+    if have["food"] <= HUNGRY:
         return "eat_cow"
     if have["health"] <= 4 and can_dig:
         return "shelter"

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from crafter import constants
 
-from omnijarvis.worlds.crafter.routes import CENTRE, HERE, NEVER, STEPS, beside, facing_ends, route
+from omnijarvis.worlds.crafter.routes import (
+    CENTRE,
+    HERE,
+    NEVER,
+    STEPS,
+    beside,
+    facing_ends,
+    route,
+    within,
+)
 from omnijarvis.worlds.crafter.rules import TOOL
 
 CREATURES = ("cow", "zombie", "skeleton", "arrow", "plant", "plant-ripe")
@@ -74,6 +83,13 @@ class View:
         return (*GROUND, *self.diggable)
 
     @cached_property
+    def zombies(self) -> list[list[int]]:
+        return np.argwhere(self.where("zombie")).tolist() if self.sees("zombie") else []
+
+    def threatened(self, cell: tuple[int, int], radius: int) -> bool:
+        return any(abs(x - cell[0]) + abs(y - cell[1]) <= radius for x, y in self.zombies)
+
+    @cached_property
     def toll(self) -> np.ndarray:
         """(9, 7): what entering a tile costs beyond its steps."""
         toll = np.where(self.where(*self.passable), 0, NEVER)
@@ -91,15 +107,25 @@ class View:
         """The action that makes headway in a direction."""
         return "do" if way == self.facing and self.at(way) in self.diggable else MOVES[way]
 
-    def go(self, ends: np.ndarray, then: str, limit: int = NEVER - 1) -> str | None:
-        """Head for the cheapest of the (9, 7, 4) ends and do `then` there, if within the limit."""
+    def go(
+        self, ends: np.ndarray, then: str, limit: int = NEVER - 1, over: np.ndarray | None = None
+    ) -> str | None:
+        """Head for the cheapest of the (9, 7, 4) ends and do `then` there, if within the limit.
+
+        The route keeps to the (9, 7) tiles `over`, if they are given.
+        """
         if ends.min() > limit:
             return None
-        way, cost = route(ends, self.where(*GROUND, "lava"), self.toll, self.facing)
+        toll = self.toll if over is None else np.where(over, self.toll, NEVER)
+        way, cost = route(ends, self.where(*GROUND, "lava"), toll, self.facing)
         if cost > limit:
             return None
         return then if way == HERE else self.press(way)
 
     def use(self, name: str, limit: int = NEVER - 1) -> str | None:
         """Go and hit, mine, drink or eat the nearest such thing."""
-        return self.go(facing_ends(self.where(name)), "do", limit) if self.sees(name) else None
+        if not self.sees(name):
+            return None
+        # A detour that lost sight of the target would be forgotten halfway, and begun again.
+        targets = self.where(name)
+        return self.go(facing_ends(targets), "do", limit, within(targets, 4, 3) > 0)

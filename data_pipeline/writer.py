@@ -82,7 +82,7 @@ class DatasetWriter:
         seed = None if seed is None else int(seed)
         group = group or (name if seed is None else f"seed {seed}")
         about = {"name": name, "seed": seed, "group": group, "source": dict(source or {})}
-        squeeze = {column: "zstd" for column in _LEAVES}
+        squeeze = dict.fromkeys(_LEAVES, "zstd")
         try:
             with (
                 atomic(path) as draft,

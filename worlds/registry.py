@@ -2,6 +2,8 @@
 
 from importlib.metadata import EntryPoint, entry_points
 
+import gymnasium
+
 from omnijarvis.configs.errors import UserError
 from omnijarvis.worlds.facts import Facts
 from omnijarvis.worlds.world import World, WorldSpec
@@ -26,6 +28,11 @@ def load_world(name: str) -> World:
         raise UserError(f"Unknown world {name!r}. Choose one of: {', '.join(sorted(known))}.")
     world: World = EntryPoint(name, known[name], GROUP).load()()
     return world
+
+
+def make_world(name: str) -> gymnasium.Env:
+    """A new environment of the named world."""
+    return load_world(name).need("make")()
 
 
 def world_of(spec: WorldSpec) -> World:

@@ -16,6 +16,10 @@ class Goal:
     name: str
     count: int = 1
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.count}"
+
 
 class Teacher(Protocol):
     """Plays one episode on two levels, as the agent does: it picks goals, and acts towards one.

@@ -27,11 +27,20 @@ def _split(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 _GET = "collect, get, gather, fetch, find, obtain, grab, bring me, pick up, stock up on, look for"
 _MINE = f"{_GET}, mine, dig up, dig out, extract, dig for | excavate, acquire"
-_MAKE = "make, craft, build, create, forge, get, produce, make me, construct | put together, fashion"
+_MAKE = (
+    "make, craft, build, create, forge, get, produce, make me, construct | put together, fashion"
+)
 _PLACE = "place, put down, build, set up, make, lay down, craft, set down | install, erect"
 _FIGHT = "defeat, kill, fight, slay, attack, hunt, beat, take down, destroy | get rid of, dispatch"
-_MATERIALS = {"wood": "wood, wooden | timber", "stone": "stone, rock | cobblestone", "iron": "iron, metal"}
-_TOOLS = {"pickaxe": "pickaxe, pick, pick axe, mining tool | pickax", "sword": "sword, blade, weapon | saber"}
+_MATERIALS = {
+    "wood": "wood, wooden | timber",
+    "stone": "stone, rock | cobblestone",
+    "iron": "iron, metal",
+}
+_TOOLS = {
+    "pickaxe": "pickaxe, pick, pick axe, mining tool | pickax",
+    "sword": "sword, blade, weapon | saber",
+}
 
 
 def _tool(material: str, tool: str) -> Phrase:

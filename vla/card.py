@@ -1,0 +1,5 @@
+"""Where an agent's folder keeps its language model, and the record that makes it an agent."""
+
+FORMAT = 1
+RECORD = "agent.json"  # its world, its sequence settings and how it was trained
+STAGE = "vla"

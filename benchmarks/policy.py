@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 from benchmarks.harness import alternate, row
-from omnijarvis.decoder_policy.policy import Percept
-from omnijarvis.decoder_policy.vpt import VptPolicy
+from omnijarvis.decoder_policy.vpt import VptPolicy, uncoded
 from omnijarvis.launch.devices import pick_dtype
 from omnijarvis.worlds.child import ChildGame
 from omnijarvis.worlds.minecraft.clients import client_python
@@ -28,15 +27,13 @@ def peer() -> ChildGame:
 def stepper(policy: VptPolicy) -> Callable[[np.ndarray], torch.Tensor]:
     """A function that steps through (T, H, W, 3) frames and gives (T, 8762) log-probabilities."""
     state = policy.eval().initial_state(1)
-    nothing, fresh = torch.zeros(1, 0), torch.zeros(1, dtype=torch.bool)
 
     @torch.inference_mode()
     def play(frames: np.ndarray) -> torch.Tensor:
         nonlocal state
         rows = []
         for frame in torch.from_numpy(frames):
-            percept = Percept(frame[None], nothing, fresh, nothing, nothing)
-            prediction, state = policy.step(percept, state)
+            prediction, state = policy.step(uncoded(frame[None]), state)
             heads = [logits.log_softmax(-1) for logits in prediction.logits]
             for head in heads:
                 torch.multinomial(head.exp(), 1)  # the peer samples too

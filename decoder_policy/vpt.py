@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from omnijarvis.configs.errors import UserError
 from omnijarvis.configs.models import DecoderSettings
 from omnijarvis.decoder_policy.policy import Percept, Policy, Prediction, State
+from omnijarvis.decoder_policy.senses import MOST, sense_size
 from omnijarvis.decoder_policy.vision import EfficientNet
 from omnijarvis.decoder_policy.vpt_files import Sizes, read_model, read_weights
 from omnijarvis.decoder_policy.vpt_layers import Block, Impala, Window, dense_unit
@@ -20,10 +21,37 @@ from omnijarvis.worlds.world import WorldSpec
 
 _OURS = ("sizes", "film.", "done.")  # what OpenAI's weights do not have
 _FILM_WIDTH = 128
+_ACTION_WIDTH = 16
+
+
+def uncoded(frames: Tensor) -> Percept:
+    """Frames (B, H, W, 3) as one step's input to a network that takes no code."""
+    nothing = torch.zeros(len(frames), 0, device=frames.device)
+    return Percept(frames, nothing, nothing.any(1), nothing, nothing)
+
+
+class _Film(nn.Module):
+    """Turns all but the frame into scales and shifts, which are exactly 0 until it is trained."""
+
+    def __init__(self, spec: WorldSpec, code_size: int, senses: bool, outputs: int) -> None:
+        super().__init__()
+        heads = spec.actions.heads if senses else ()
+        self.previous = nn.ModuleList(nn.Embedding(classes, _ACTION_WIDTH) for classes in heads)
+        inputs = code_size + 1 + senses * sense_size(spec) + len(heads) * _ACTION_WIDTH
+        self.hidden = nn.Linear(inputs, _FILM_WIDTH)
+        self.out = nn.Linear(_FILM_WIDTH, outputs, bias=False)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, percept: Percept) -> Tensor:
+        told = [percept.code, percept.fresh[..., None]]
+        if self.previous:
+            told.append(percept.senses / MOST)
+            told += [embed(percept.previous[..., i]) for i, embed in enumerate(self.previous)]
+        return self.out(nn.functional.silu(self.hidden(torch.cat(told, -1))))
 
 
 class VptPolicy(Policy):
-    """The code scales and shifts each block's input, by exactly nothing until it is trained.
+    """The code scales and shifts each block's input.
 
     The state is the number of frames seen, then each block's keys and values.
     """
@@ -32,7 +60,12 @@ class VptPolicy(Policy):
     precision = "auto"  # of `step` on a CPU: auto, bf16 or fp32; read at the first step
 
     def __init__(
-        self, sizes: Sizes, spec: WorldSpec, code_size: int, vision: nn.Module | None = None
+        self,
+        sizes: Sizes,
+        spec: WorldSpec,
+        code_size: int,
+        senses: bool = False,
+        vision: nn.Module | None = None,
     ) -> None:
         super().__init__()
         width, heads, layers, window, mlp_ratio, channels = sizes
@@ -47,9 +80,7 @@ class VptPolicy(Policy):
         self.final_ln = nn.LayerNorm(width)
         self.heads = nn.ModuleList(nn.Linear(width, classes) for classes in spec.actions.heads)
         self.done = nn.Linear(width, 1)
-        silent = nn.Linear(_FILM_WIDTH, layers * 2 * width, bias=False)
-        nn.init.zeros_(silent.weight)
-        self.film = nn.Sequential(nn.Linear(code_size + 1, _FILM_WIDTH), nn.SiLU(), silent)
+        self.film = _Film(spec, code_size, senses, layers * 2 * width)
         self.register_load_state_dict_post_hook(VptPolicy._forget_packed)
 
     @classmethod
@@ -61,17 +92,16 @@ class VptPolicy(Policy):
         saved: Mapping[str, Tensor] | None = None,
     ) -> Self:
         """A decoder to train or, given its `saved` state dict, one of the sizes to load that."""
-        if settings.senses:
-            raise UserError("The VPT decoder sees frames only. Set decoder.senses=false.")
         if bool(settings.vpt_model) != bool(settings.vpt_weights):
             raise UserError("Give both decoder.vpt_model and decoder.vpt_weights, or neither.")
         if not (settings.vpt_model and settings.vpt_weights):
             return cls._from_scratch(settings, spec, code_size)
         if saved is not None:
             width, heads, layers, window, ratio, *channels = saved["sizes"].tolist()
-            return cls(Sizes(width, heads, layers, window, ratio, tuple(channels)), spec, code_size)
-        model, weights = Path(settings.vpt_model), Path(settings.vpt_weights)
-        return cls.from_pair(model.expanduser(), weights.expanduser(), spec, code_size)
+            sizes = Sizes(width, heads, layers, window, ratio, tuple(channels))
+            return cls(sizes, spec, code_size, settings.senses)
+        model, weights = (Path(p).expanduser() for p in (settings.vpt_model, settings.vpt_weights))
+        return cls.from_pair(model, weights, spec, code_size, settings.senses)
 
     @classmethod
     def _from_scratch(cls, settings: DecoderSettings, spec: WorldSpec, code_size: int) -> Self:
@@ -82,10 +112,12 @@ class VptPolicy(Policy):
         channels = (width // 16, width // 8, width // 8)
         sizes = Sizes(width, max(1, width // 128), 4, 128, 4, channels)
         vision = EfficientNet(width) if settings.vision.kind == "efficientnet" else None
-        return cls(sizes, spec, code_size, vision)
+        return cls(sizes, spec, code_size, settings.senses, vision)
 
     @classmethod
-    def from_pair(cls, model: Path, weights: Path, spec: WorldSpec, code_size: int = 0) -> Self:
+    def from_pair(
+        cls, model: Path, weights: Path, spec: WorldSpec, code_size: int = 0, senses: bool = False
+    ) -> Self:
         sizes, temperature = read_model(model)
         tensors = read_weights(weights, temperature)
         with torch.device("meta"):  # sizes that do not fit the weights must cost no memory
@@ -98,7 +130,7 @@ class VptPolicy(Policy):
                     f"{'missing' if found is None else list(found)}, not {list(tensor.shape)}. "
                     "Use a .model and .weights of one size, with Minecraft's frames and actions."
                 )
-        policy = cls(sizes, spec, code_size)
+        policy = cls(sizes, spec, code_size, senses)
         policy.load_state_dict(tensors, strict=False)  # they include a value head
         return policy
 
@@ -114,8 +146,7 @@ class VptPolicy(Policy):
         seen, *memory = state
         window = Window.of(seen, steps, self.memory_shape[1], in_place)
         x = self.vision(percept.frames.flatten(0, 1)).unflatten(0, (batch, steps))
-        told = torch.cat([percept.code, percept.fresh[..., None]], -1)
-        films = self.film(told).chunk(len(self.blocks), -1)
+        films = self.film(percept).chunk(len(self.blocks), -1)
         for i, (block, film) in enumerate(zip(self.blocks, films, strict=True)):
             x, *memory[2 * i : 2 * i + 2] = block(x, film, *memory[2 * i : 2 * i + 2], window)
         x = self.final_ln(self.lastlayer(x.relu()))
@@ -124,9 +155,12 @@ class VptPolicy(Policy):
 
     @torch.no_grad()
     def step(self, percept: Percept, state: State) -> tuple[Prediction, State]:
-        on_cpu = self.sizes.is_cpu and torch.backends.mkldnn.is_available()
-        network = self._packed if on_cpu and not self.training else self
-        (logits, done), state = network(Percept(*(p[:, None] for p in percept)), state, True)
+        percept = Percept(*(part[:, None] for part in percept))
+        if self.sizes.is_cpu and torch.backends.mkldnn.is_available() and not self.training:
+            with torch.autocast("cpu", enabled=False):  # it would convert the memory at every step
+                (logits, done), state = self._packed(percept, state, in_place=True)
+        else:
+            (logits, done), state = self(percept, state, in_place=True)
         return Prediction(tuple(head[:, 0] for head in logits), done[:, 0]), state
 
     def train(self, mode: bool = True) -> Self:

@@ -37,13 +37,15 @@ def pair(reference, tmp_path):
 
 
 def settings_for(pair):
-    return DecoderSettings(kind="vpt", vpt_model=str(pair[0]), vpt_weights=str(pair[1]))
+    return DecoderSettings(
+        kind="vpt", senses=True, vpt_model=str(pair[0]), vpt_weights=str(pair[1])
+    )
 
 
 def percept_of(frames):
     lead = frames.shape[:2]
-    nothing = torch.zeros(*lead, 0)
-    return Percept(frames, torch.randn(*lead, 6), torch.rand(lead) < 0.3, nothing, nothing)
+    senses, previous = torch.zeros(*lead, 0, dtype=torch.uint8), torch.randint(121, (*lead, 2))
+    return Percept(frames, torch.randn(*lead, 6), torch.rand(lead) < 0.3, senses, previous)
 
 
 def part(percept, index):
@@ -52,7 +54,7 @@ def part(percept, index):
 
 def toy():
     torch.manual_seed(0)
-    policy = VptPolicy(Sizes(16, 2, 2, 4, 4, (4, 8, 8)), SMALL, 6)
+    policy = VptPolicy(Sizes(16, 2, 2, 4, 4, (4, 8, 8)), SMALL, 6, senses=True)
     policy.precision = "fp32"
     return policy, percept_of(torch.randint(256, (2, 15, 12, 20, 3), dtype=torch.uint8))
 
@@ -83,7 +85,7 @@ def test_the_default_precision_moves_little_probability_at_the_released_size():
 @torch.no_grad()
 def test_steps_and_passes_of_any_length_share_one_memory_of_constant_size(training):
     policy, percept = toy()
-    policy.film[-1].weight.normal_()
+    policy.film.out.weight.normal_()
     empty = policy.train(training).initial_state(2)
     whole, _ = policy(percept, empty)
     assert not any(tensor.any() for tensor in empty)

@@ -75,7 +75,7 @@ class Thinker:
             return self.facts.reasons[intent.name]
         recipe = self.recipes.get(intent.name)
         if wanted and aim.count and aim.count > 1:
-            return f"{progress.counts[aim]} done"
+            return f"I am at {progress.counts[aim]}"
         if wanted:
             needs = [*recipe.uses, *[t for t in recipe.tools if held.get(t)][:1]] if recipe else []
             have = " and ".join(_amount(item, held) for item in needs[:3])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def load_player(
     name: str, world: str | None, device: str | None = None, guidance: float | None = None
 ) -> tuple[Player, World]:
-    """The player that `--agent` names, and the world that `--world` does or that it was made for."""
+    """The player that `--agent` names, and the world that `--world` does or that it is for."""
     if name in ("teacher", "random"):
         loaded = load_world(world or "crafter")
         return TeacherPlayer(loaded) if name == "teacher" else RandomPlayer(loaded.spec), loaded

@@ -47,7 +47,7 @@ class Conversations:
                     except (ValueError, KeyError, TypeError, AttributeError) as error:
                         raise UserError(
                             f"{path}, line {number}, is not a conversation: {error!r}. It needs "
-                            '{"messages": [{"role": "user", "content": ...}, {"role": "assistant"...'
+                            '"messages": a list of user and assistant {"role", "content"} objects.'
                         ) from None
                     key = fingerprint(exchanges[0][0])
                     self.offsets[int(key, 16) / 16**16 < validation].append(offset)

@@ -2,6 +2,7 @@
 
 import math
 from itertools import chain, islice
+from typing import Any
 
 import av
 import cv2
@@ -22,7 +23,8 @@ _KEY_MARK = b"\x00\x00\x00\x01\x67"  # opens the header before a key frame, and 
 
 def fit(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Squeeze an (H, W, 3) uint8 frame to `size`, (height, width), with the pixels VPT expects."""
-    shape, dtype = getattr(frame, "shape", ()), getattr(frame, "dtype", type(frame).__name__)
+    shape: tuple[int, ...] = getattr(frame, "shape", ())
+    dtype = getattr(frame, "dtype", type(frame).__name__)
     if len(shape) != 3 or shape[2] != 3 or dtype != np.uint8 or not min(shape[:2]) > 0:
         raise UserError(f"A frame must be a (height, width, 3) uint8 array, not {shape} {dtype}.")
     if max(shape) > MAX_SIDE:
@@ -70,7 +72,7 @@ def unpack(
     return frames
 
 
-def _planes(picture: av.VideoFrame) -> list[np.ndarray]:
+def _planes(picture: Any) -> list[np.ndarray]:
     """(H, W) views of a picture's memory, in OpenCV's order: Y, Cr, Cb."""
     luma, blue, red = picture.planes
     rows = (np.frombuffer(plane, np.uint8).reshape(plane.height, -1) for plane in (luma, red, blue))

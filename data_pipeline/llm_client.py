@@ -5,9 +5,9 @@ import json
 import os
 import random
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from omnijarvis.configs.progress import track
 
 KEY_VARIABLES = ("OMNIJARVIS_API_KEY", "OPENAI_API_KEY")  # the first that is set is used
 _LONGEST_WAIT = 60.0
+_GIVE_UP_AFTER = 24  # conversations in a row that ran out of retries
 
 Messages = Sequence[Mapping[str, Any]]  # [{"role": "user", "content": "..."}, ...]
 
@@ -44,6 +45,7 @@ class LlmClient:
     timeout: float = 120.0
     first_wait: float = 1.0  # seconds before the first retry; it doubles
     device: str | None = None
+    _given_up: int = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not self.model and not self.endpoint:
@@ -53,7 +55,7 @@ class LlmClient:
         if self.endpoint:
             self.endpoint = _completions_url(self.endpoint)
 
-    def missing(self, conversations: Sequence[Messages]) -> int:
+    def missing(self, conversations: Iterable[Messages]) -> int:
         """How many calls `complete` would make."""
         return sum(self._recall(key) is None for key in set(map(self._key, conversations)))
 
@@ -140,7 +142,8 @@ class LlmClient:
             if response.is_success:
                 try:
                     text = response.json()["choices"][0]["message"]["content"]
-                    return hide(text.strip())
+                    text, self._given_up = hide(text.strip()), 0
+                    return text
                 except (ValueError, LookupError, TypeError, AttributeError):
                     cause = f"no chat completion in {cause}"
             elif 300 <= status < 400:
@@ -153,11 +156,14 @@ class LlmClient:
                     "which usually ends in /v1."
                 )
             elif status < 500 and status not in (408, 409, 429):
-                break
+                return Failure(cause)
             elif (asked := response.headers.get("Retry-After", "")).isdecimal():
                 wait = max(wait, float(asked))
         if not reached:
             raise UserError(f"Cannot reach {self.endpoint} ({cause}). Is the server running?")
+        self._given_up += 1
+        if self._given_up >= _GIVE_UP_AFTER:
+            raise UserError(f"{self.endpoint} keeps failing ({cause}). Try again later.")
         return Failure(cause)
 
     @cached_property

@@ -10,6 +10,8 @@ from omnijarvis.data_pipeline.importers.download import Downloads
 from omnijarvis.data_pipeline.writer import DatasetWriter
 from omnijarvis.worlds.world import WorldSpec
 
+_FAULTS = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
+
 File = Path | str  # here, or at this address
 
 
@@ -50,10 +52,10 @@ def reading(what: str, *more: type[Exception]) -> Iterator[None]:
 
     Keep writing out of the block: a full disk must stop the run, not pass for a bad recording.
     """
-    faults = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, OverflowError)
+    faults: tuple[type[Exception], ...] = _FAULTS + more
     try:
         yield
-    except (*faults, *more) as error:
+    except faults as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(f"{what} cannot be read ({cause}). Get another copy.") from None
 

@@ -46,7 +46,7 @@ def _scalar(dtype: _Dtype, data: bytes) -> Any:
     return np.frombuffer(data, dtype.dtype).item()
 
 
-_NUMPY = {
+_NUMPY: dict[str, Any] = {
     "dtype": _Dtype,
     "ndarray": _Array,
     "_reconstruct": _Array,

@@ -107,10 +107,10 @@ class Sources:
 
     def _siblings(self, path: Path) -> list[Path]:
         if path.parent not in self._listed:  # once, as a shell may name thousands in one folder
-            self._listed[path.parent] = listing = defaultdict(list)
+            self._listed[path.parent] = defaultdict(list)
             for other in path.parent.iterdir():
                 if other.suffix.lower() in _HALVES:
-                    listing[other.stem.casefold()].append(other)
+                    self._listed[path.parent][other.stem.casefold()].append(other)
         return self._listed[path.parent][path.stem.casefold()]
 
     def _index(self, path: Path, local: bool) -> None:
@@ -139,7 +139,7 @@ class Sources:
     def _pair(self) -> list[tuple[Path, Path]]:
         """Match videos with tables; contractor pairs become segments, and the rest are returned."""
         pairs, lone = [], []
-        recorders = {Path(job.source).parent.resolve() for job in self._jobs}
+        recorders = {path.parent for path in self._seen if path.suffix.lower() == ".npz"}
         for (folder, _), paths in sorted(self._halves.items()):
             unique = sorted({path.name: path for path in paths}.values())
             videos = [path for path in unique if path.suffix.lower() in video.SUFFIXES]
@@ -150,7 +150,8 @@ class Sources:
             elif videos and tables:
                 names = ", ".join(path.name for path in videos + tables)
                 self._report.fail(videos[0], f"There are {names}. Name the two that belong.")
-            elif folder not in recorders:  # Crafter leaves videos and statistics by its .npz
+            # Crafter's recorder leaves videos and statistics beside its .npz files.
+            elif folder not in recorders or STEM.fullmatch(unique[0].stem):
                 lone += videos + tables
         # Two files given by name are a pair, whatever they are called.
         films = [path for path in lone if path.suffix.lower() in video.SUFFIXES]

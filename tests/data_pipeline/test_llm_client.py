@@ -69,6 +69,12 @@ def test_a_rejected_key_stops_the_run_and_is_not_quoted():
     assert KEY not in str(error.value) and len(server.requests) == 1
 
 
+def test_a_server_that_only_fails_is_given_up_on():
+    with serve(lambda request: (500, {}, b"")) as server, pytest.raises(UserError, match="keeps"):
+        client(server, retries=0).complete(ask(*map(str, range(500))))
+    assert len(server.requests) < 50
+
+
 def test_a_redirect_is_not_followed():
     with (
         serve(chat(shout)) as other,

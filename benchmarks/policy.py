@@ -20,7 +20,7 @@ MAX_DISTANCE = 0.01  # the share of probability that our precision may move
 
 
 def peer() -> ChildGame:
-    script = Path(__file__).with_name("minestudio_vpt.py")
+    script = Path(__file__).with_name("_minestudio_vpt.py")
     return ChildGame("MineStudio's VPT", client_python("minestudio"), script)
 
 

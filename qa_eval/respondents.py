@@ -25,6 +25,7 @@ class Respondent:
     identity: Any  # whatever its answers depend on; saved answers are reused only if it is equal
     open_book: bool
     answer: Callable[[Sequence[Question]], Sequence[str | Failure]]
+    weights: str | None = None  # an agent's fingerprint, by which `export` knows its results
 
 
 def facts_for(question: Question, open_book: bool) -> list[str]:
@@ -75,11 +76,12 @@ def chat_respondent(client: LlmClient, open_book: bool) -> Respondent:
 
 def agent_respondent(name: str, device: str | None, open_book: bool) -> Respondent:
     from omnijarvis.rollout.agent import Agent
+    from omnijarvis.rollout.weights import weights_fingerprint
 
     agent = Agent.load(name, device=device)
 
     def answer(questions: Sequence[Question]) -> list[str]:
-        answers = {}
+        answers: dict[int, str] = {}
         for pictured in (False, True):
             if part := [at for at, q in enumerate(questions) if bool(q.image) == pictured]:
                 texts = [questions[at].text for at in part]
@@ -88,7 +90,8 @@ def agent_respondent(name: str, device: str | None, open_book: bool) -> Responde
                 answers.update(zip(part, replies, strict=True))
         return [answers[at] for at in range(len(questions))]
 
-    return Respondent(name, _stamps(agent.path), open_book, answer)
+    folder = agent.brain.folder
+    return Respondent(name, _stamps(folder), open_book, answer, weights_fingerprint(folder))
 
 
 def facts_baseline() -> Respondent:
@@ -118,5 +121,5 @@ def common_baseline(everything: Sequence[Question]) -> Respondent:
 
 def _stamps(folder: Path) -> list[Any]:
     """Enough to notice that the weights or settings in a folder have changed."""
-    files = sorted(p for p in folder.rglob("*") if p.suffix in (".safetensors", ".json", ".yaml"))
+    files = sorted([*folder.rglob("*.safetensors"), *folder.glob("*.json")])
     return [[p.name, p.stat().st_size, p.stat().st_mtime_ns] for p in files]

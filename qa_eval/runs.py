@@ -40,6 +40,7 @@ def evaluate(
         result = {
             "name": respondent.name,
             "run": identity,
+            "player": {"weights": respondent.weights},
             "open_book": respondent.open_book,
             "questions": questions.name,
             "fingerprint": questions.fingerprint,

@@ -1,6 +1,5 @@
 """Who can be evaluated: an agent, the world's teacher, or random actions."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -46,13 +45,11 @@ def world_for(spec: WorldSpec, name: str | None) -> World:
 
 class AgentPlayer:
     def __init__(self, brain: "Brain") -> None:
+        from omnijarvis.rollout.weights import weights_fingerprint
+
         self.brain, self.minds = brain, dict[Seat, "Mind"]()
-        digest = hashlib.sha256(brain.motor.tokenizer.decoder_fingerprint.encode())
-        for path in sorted((brain.folder / "vla").glob("*/*.safetensors")):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
         self.identity = {
-            "weights": digest.hexdigest()[:16],
+            "weights": weights_fingerprint(brain.folder),
             "precision": brain.engine.precision,
             "guidance": brain.motor.guidance,
             "temperatures": [brain.settings.temperature, brain.motor.temperature],

@@ -23,6 +23,7 @@ from omnijarvis.vla.vocabulary import Vocabulary
 
 FORMAT = 1
 ADAPTER = Path("adapter", "adapter_model.safetensors")
+BUNDLED = "./base"  # the name of a base model that was exported along with its adapter
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Record:
         stored = read_record(path, FORMAT)
         try:
             values = {field.name: stored[field.name] for field in fields(cls)}
+            if values["base"] == BUNDLED:
+                values["base"] = values["settings"]["base"] = str((folder / BUNDLED).resolve())
             values["settings"] = LmSettings(**values["settings"])
             values["levels"] = tuple(map(int, values["levels"]))
         except (KeyError, TypeError, ValueError) as error:
@@ -67,7 +70,7 @@ class Model:
         text_size = base.config.get_text_config().vocab_size - (sum(levels) if tuned else 0)
         vocabulary = Vocabulary(base, levels, image_size, text_size)
         whole = base.load()
-        return cls(base, vocabulary, Network(base, whole, text_size), Eyes(base, whole))
+        return cls(base, vocabulary, Network(base.family, whole, text_size), Eyes(base, whole))
 
 
 def load(folder: Path, record: Record) -> tuple[Model, dict[str, Tensor]]:

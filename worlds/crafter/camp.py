@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from omnijarvis.worlds.crafter.explore import prospect, roam
+from omnijarvis.worlds.crafter.explore import evade, prospect, roam
 from omnijarvis.worlds.crafter.routes import CENTRE, NEVER, STEPS, beside, facing_ends, within
 from omnijarvis.worlds.crafter.rules import FULL
 from omnijarvis.worlds.crafter.view import GROUND, ROCK, View
 
 WALLS = (*ROCK, "tree", "water", "table", "furnace", "edge")
-REACH = 14
-PECKISH = 7
+REACH = 14  # steps that a drink or a meal on the way is worth
 ROOM_STONES = 8  # enough for a room in an open field
 
 
@@ -74,7 +73,7 @@ def top_up(view: View, reach: int = REACH) -> str | None:
     """Drink or eat, likewise."""
     return (
         drink(view, reach)
-        or (view.use("cow", reach) if view.inventory["food"] <= PECKISH else None)
+        or (view.use("cow", reach) if view.inventory["food"] <= 7 else None)
         or view.use("plant-ripe", reach)
     )
 
@@ -105,13 +104,14 @@ def farm(view: View) -> str:
     if view.sees("plant"):
         return _tend(view)
     have = view.inventory
-    if view.daylight < 0.5 or have["energy"] <= 1:
+    healing = have["health"] <= 6 and min(have["drink"], have["food"]) > 2
+    if view.daylight < 0.5 or have["energy"] <= 1 or healing:
         return rest(view)
     # The wait is longer than a full stomach lasts, so it has to start with one.
     if action := top_up(view):
         return action
     if have["drink"] <= 6 or have["food"] <= 5:
-        return roam(view)
+        return evade(view) or roam(view)
     if not have["sapling"]:
         return sapling(view)
     if have["stone"] < 4:

@@ -9,7 +9,7 @@ from omnijarvis.worlds.crafter.rules import EVENTS, FULL, PICKAXES, RESOURCES, S
 from omnijarvis.worlds.crafter.tasks import ACHIEVEMENTS, QUENCH
 from omnijarvis.worlds.tasks import Objective, Task
 
-ACHIEVEMENT_SHARE = 0.22  # of episodes; they are long, so this is about half of the steps
+ACHIEVEMENT_SHARE = 0.25  # of episodes; they are long, so this is about half of the steps
 MISHAP_RATE = 1 / 500  # a step
 
 _GATHERED = ("collect_wood", "collect_stone", "collect_sapling", "eat_cow")

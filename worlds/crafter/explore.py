@@ -5,7 +5,7 @@ from omnijarvis.worlds.crafter.view import ROCK, View
 
 BEHIND = (1, 0, 3, 2)
 _BORDERS = ((slice(0, 2),), (slice(7, 9),), (slice(None), slice(0, 2)), (slice(None), slice(5, 7)))
-NEAR = 3
+NEAR = 3  # tiles
 CLEAR = 3  # tiles; as far as can be seen in every direction
 
 

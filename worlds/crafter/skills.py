@@ -18,6 +18,10 @@ _TARGETS = {
 }
 _UNDERGROUND = ("collect_coal", "collect_iron", "collect_diamond", "defeat_skeleton")
 
+Wishes = tuple[tuple[str, str, int, int], ...]  # tile, item, how many suffice, steps it is worth
+_ORES: Wishes = (("diamond", "diamond", FULL, 40), ("iron", "iron", 2, 20), ("coal", "coal", 2, 8))
+_SUPPLIES: Wishes = (("tree", "wood", 5, 6), ("stone", "stone", ROOM_STONES, 6))
+
 
 def next_action(view: View, goal: str) -> str:
     if view.asleep:
@@ -41,10 +45,15 @@ def next_action(view: View, goal: str) -> str:
     if goal != "defeat_zombie" and (action := evade(view)):
         return action
     if goal in _UNDERGROUND:
-        return _hunt_skeleton(view) or top_up(view) or _pick_up(view) or prospect(view)
+        return (
+            _hunt_skeleton(view)
+            or top_up(view)
+            or _pick_up(view, _ORES + _SUPPLIES)
+            or prospect(view)
+        )
     if goal in ("collect_wood", "collect_stone"):
         return drink(view) or (roam if goal == "collect_wood" else prospect)(view)
-    return top_up(view) or _pick_up(view) or roam(view)
+    return top_up(view) or _pick_up(view, _ORES) or roam(view)
 
 
 def possible(view: View, goal: str) -> bool:
@@ -89,15 +98,9 @@ def _hunt_skeleton(view: View) -> str | None:
     return view.use("skeleton", 3) if armed else None
 
 
-def _pick_up(view: View) -> str | None:
+def _pick_up(view: View, wishes: Wishes) -> str | None:
     """With no map there is no coming back, so take what will be wanted while it is in sight."""
-    for thing, item, enough, limit in (
-        ("diamond", "diamond", FULL, NEVER - 1),
-        ("iron", "iron", 2, NEVER - 1),
-        ("coal", "coal", 2, 8),
-        ("tree", "wood", 5, 6),
-        ("stone", "stone", ROOM_STONES, 6),
-    ):
+    for thing, item, enough, limit in wishes:
         wanted = thing in view.diggable and view.inventory[item] < enough
         if wanted and (action := view.use(thing, limit)):
             return action

@@ -1,5 +1,6 @@
 """The teacher's upper level: a decision list over only what the language model is shown."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from omnijarvis.worlds.crafter.rules import SWORDS, TOOL, USES
@@ -9,7 +10,7 @@ from omnijarvis.worlds.teacher import Goal
 Inventory = Mapping[str, int]
 
 DUSK = 0.5  # daylight below which it is time to shelter
-THIRSTY, HUNGRY = 3, 3
+THIRSTY, HUNGRY = 3, 2
 BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
 
 # For tasks with no order: tools before the first night, cheap things next, and last the diamond,
@@ -32,8 +33,13 @@ def next_goal(progress: Progress, have: Inventory, dark: bool, recent: Collectio
         objective = min(progress.open, key=lambda o: ORDER.index(o.event))
     event = objective.event
     first = _prerequisite(event, have, recent)
-    if urgent := emergency(have, dark, farming=event == "eat_plant" and not first):
+    farming = event == "eat_plant" and not first
+    if urgent := emergency(have, dark, farming):
         return Goal(urgent)
+    if dark and not farming and "wake_up" in recent and have["wood_pickaxe"]:
+        return Goal("shelter")  # zombies have gathered outside
+    if dark and not _armed(have):
+        return _obtain("make_wood_sword", have, recent)
     if first:
         return first
     missing = batch = BATCH.get(event, 1)
@@ -70,37 +76,46 @@ def emergency(have: Inventory, dark: bool, farming: bool = False) -> str | None:
     return None
 
 
+def _armed(have: Inventory) -> bool:
+    return any(have[sword] for sword in SWORDS)
+
+
+def _obtain(event: str, have: Inventory, recent: Collection[str]) -> Goal:
+    # Wood and stone come a whole batch at a time: what is left over saves the next trip.
+    count = 1 if event == "collect_sapling" else BATCH.get(event, 1)
+    return _prerequisite(event, have, recent) or Goal(event, count)
+
+
 def _prerequisite(event: str, have: Inventory, recent: Collection[str]) -> Goal | None:
     """The first thing to do before the event is possible, or safe, if there is one."""
+    missing = _missing_tool(event, have) or _missing_material(event, have, recent)
+    return _obtain(missing, have, recent) if missing else None
 
-    def obtain(goal: str) -> Goal:
-        # Wood and stone come a batch at a time: what is left over saves the next trip.
-        count = 1 if goal == "collect_sapling" else BATCH.get(goal, 1)
-        return _prerequisite(goal, have, recent) or Goal(goal, count)
 
-    tool = "wood_pickaxe" if event == "eat_plant" else TOOL.get(event)
-    if tool and not have[tool]:
-        return obtain(f"make_{tool}")
-    if event.startswith("defeat_") and not any(have[sword] for sword in SWORDS):
-        return obtain("make_wood_sword")
+def _missing_tool(event: str, have: Inventory) -> str | None:
     deep = event in ("collect_iron", "collect_diamond", "defeat_skeleton")
-    if deep and not have["wood_pickaxe"]:
-        return obtain("make_wood_pickaxe")
+    for tool in (TOOL.get(event), "wood_pickaxe" if deep or event == "eat_plant" else None):
+        if tool and not have[tool]:
+            return f"make_{tool}"
     if deep and not have["stone_sword"] and not have["iron_sword"]:
-        return obtain("make_stone_sword")
+        return "make_stone_sword"
+    return "make_wood_sword" if event == "defeat_zombie" and not _armed(have) else None
 
-    needed = dict(USES.get(event, {}))
+
+def _missing_material(event: str, have: Inventory, recent: Collection[str]) -> str | None:
+    needed = Counter(USES.get(event, {}))
+    short = [item for item in ("iron", "coal", "stone", "sapling") if have[item] < needed[item]]
     if event.startswith("make_"):
-        if not any(name.startswith(("make_", "place_table")) for name in recent):
-            needed["wood"] += 2
-        if "iron" in event and not any(n.startswith(("make_iron", "place_furn")) for n in recent):
-            needed["stone"] = 4
-    short = [
-        item for item in ("iron", "coal", "stone", "sapling") if have[item] < needed.get(item, 0)
-    ]
+        # A station is of use only if it was just used, and there is no errand to run first.
+        if short or not any(name.startswith(("make_", "place_table")) for name in recent):
+            needed.update(USES["place_table"])
+        at_furnace = any(name.startswith(("make_iron", "place_furnace")) for name in recent)
+        if "iron" in event and not at_furnace and have["stone"] < USES["place_furnace"]["stone"]:
+            short.append("stone")
+    errands = [f"collect_{item}" for item in short]
     # Tools first, as making them uses wood; then wood, which the mountains lack; then the rest.
-    if short and (first := _prerequisite(f"collect_{short[0]}", have, recent)):
-        return first
-    if have["wood"] < needed.get("wood", 0) or (short and "wood" in needed and have["wood"] < 3):
-        return obtain("collect_wood")
-    return obtain(f"collect_{short[0]}") if short else None
+    if errands and (tool := _missing_tool(errands[0], have)):
+        return tool
+    if have["wood"] < needed["wood"]:
+        return "collect_wood"
+    return errands[0] if errands else None

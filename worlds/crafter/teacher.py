@@ -11,7 +11,7 @@ from omnijarvis.worlds.crafter.view import View
 from omnijarvis.worlds.tasks import Progress
 from omnijarvis.worlds.teacher import Goal
 
-# Chunks end well to either side of DUSK, so that the next choice is clear from a blurred picture.
+# Chunks end to either side of DUSK, so that the next choice is clear from a blurred picture.
 NIGHTFALL, MORNING = 0.42, 0.55
 
 

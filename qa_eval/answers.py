@@ -18,11 +18,6 @@ def final_part(text: str) -> str:
     return text.partition("</answer>")[0].strip()
 
 
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a terminal shows them and does not obey."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
 @dataclass(frozen=True)
 class Answer:
     question: str

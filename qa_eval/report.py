@@ -1,6 +1,7 @@
 """One HTML page that sets all runs on a set of questions side by side."""
 
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -14,7 +15,7 @@ FORMAT = 1
 
 def write_report(folder: Path, questions: QuestionSet) -> Path:
     """Of each run in `folder`, the page shows the result with the most questions."""
-    best = {}
+    best: dict[Path, tuple[tuple[int, bool], dict[str, Any]]] = {}
     for path in sorted(folder.glob("*/result-*.json")):
         result = read_record(path, FORMAT)
         size = (len(result["rows"]), result["overall"]["judge"] is not None)

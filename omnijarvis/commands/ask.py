@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from omnijarvis.commands._shared import AgentOption, DeviceOption, JsonOption, report
+from omnijarvis.commands._shared import AgentOption, DeviceOption, JsonOption, printable, report
 from omnijarvis.configs.errors import UserError
 
 
@@ -23,7 +23,6 @@ def command(
     if not (text := " ".join(question).strip()):
         raise UserError('The question is empty. Try: omnijarvis ask "How do I make a torch?"')
 
-    from omnijarvis.qa_eval.answers import printable
     from omnijarvis.qa_eval.respondents import read_picture
 
     frame = read_picture(image) if image else None

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from omnijarvis.commands._shared import DeviceOption, JsonOption, OutOption, report
+from omnijarvis.commands._shared import DeviceOption, JsonOption, OutOption, printable, report
 from omnijarvis.configs.errors import UserError
 
 
@@ -95,7 +95,6 @@ def _show(result: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from omnijarvis.qa_eval.answers import printable
     from omnijarvis.qa_eval.scores import table
 
     judged = result["overall"]["judge"] is not None

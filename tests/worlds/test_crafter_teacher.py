@@ -8,7 +8,7 @@ from omnijarvis.worlds.crafter import world
 from omnijarvis.worlds.crafter.camp import sealed
 from omnijarvis.worlds.crafter.rules import ACTIONS, EVENTS, ITEMS, VITALS
 from omnijarvis.worlds.crafter.skills import next_action
-from omnijarvis.worlds.crafter.strategy import ORDER, next_goal
+from omnijarvis.worlds.crafter.strategy import next_goal
 from omnijarvis.worlds.crafter.view import MOVES, THINGS, View
 from omnijarvis.worlds.tasks import Objective, Progress, Task
 from omnijarvis.worlds.teacher import Goal
@@ -50,7 +50,7 @@ def test_it_unlocks_every_achievement_in_some_world(env):
     unlocked = [len(play(env, task, seed)[1]) for seed in range(8)]
     assert max(unlocked) == 22
     assert np.mean(unlocked) >= 17
-    assert sorted(ORDER) == list(EVENTS)
+    assert sorted(objective.event for objective in task.objectives) == list(EVENTS)
 
 
 @pytest.mark.parametrize("name", ["drink", "wood_sword", "stone_pickaxe", "food"])

@@ -13,24 +13,12 @@ DUSK = 0.5  # daylight below which it is time to shelter
 THIRSTY, HUNGRY = 3, 2
 BATCH = {"collect_wood": 4, "collect_stone": 4, "collect_sapling": 2}
 
-# For tasks with no order: tools before the first night, cheap things next, and last the diamond,
-# which some worlds do not have.
-ORDER = (
-    *("collect_wood", "make_wood_pickaxe", "place_table", "make_wood_sword"),
-    *("collect_sapling", "place_plant", "collect_stone", "place_stone"),
-    *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "collect_coal"),
-    *("place_furnace", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
-    *("defeat_zombie", "wake_up", "defeat_skeleton", "eat_plant", "collect_diamond"),
-)
-
 
 def next_goal(progress: Progress, have: Inventory, dark: bool, recent: Collection[str]) -> Goal:
     """`recent` holds the events of the last chunk."""
     if progress.done:
         return Goal("wait")
     objective = progress.open[0]
-    if not progress.task.ordered:
-        objective = min(progress.open, key=lambda o: ORDER.index(o.event))
     event = objective.event
     first = _prerequisite(event, have, recent)
     farming = event == "eat_plant" and not first
@@ -46,6 +34,7 @@ def next_goal(progress: Progress, have: Inventory, dark: bool, recent: Collectio
     if objective.until:
         missing = objective.until[1] - have[objective.until[0]]
     elif objective.count and (progress.task.ordered or event == "collect_sapling"):
+        # With many achievements to go, wood and stone are stocked by the batch instead.
         missing = objective.count - progress.counts[objective]
     return Goal(event, max(1, min(missing, batch)))
 

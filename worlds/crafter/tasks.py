@@ -1,14 +1,23 @@
 """The suites on which Crafter agents are evaluated."""
 
-from omnijarvis.worlds.crafter.rules import EVENTS, FULL, LIFE
+from omnijarvis.worlds.crafter.rules import FULL, LIFE
 from omnijarvis.worlds.tasks import Objective, Task
 
 QUENCH = Objective("collect_drink", None, until=("drink", FULL))
 
+# The order the teacher follows: tools before the first night, cheap things next, and last the
+# diamond, which some worlds do not have.
+_ORDER = (
+    *("collect_wood", "make_wood_pickaxe", "place_table", "make_wood_sword"),
+    *("collect_sapling", "place_plant", "collect_stone", "place_stone"),
+    *("make_stone_pickaxe", "make_stone_sword", "collect_drink", "eat_cow", "collect_coal"),
+    *("place_furnace", "collect_iron", "make_iron_pickaxe", "make_iron_sword"),
+    *("defeat_zombie", "wake_up", "defeat_skeleton", "eat_plant", "collect_diamond"),
+)
 ACHIEVEMENTS = Task(
     "achievements",
     "unlock every achievement",
-    tuple(Objective(event) for event in EVENTS),
+    tuple(Objective(event) for event in _ORDER),
     ordered=False,
     steps=LIFE,
 )

@@ -89,7 +89,7 @@ def lesson(
 def collect(world: str, out: Path, settings: CollectSettings, seed: int = 0) -> list[int]:
     """Add the teacher's episodes to a dataset, on the first unused seeds from `seed` on."""
     loaded = load_world(world)
-    for part in ("make", "teacher"):
+    for part in ("make", "teacher", "curriculum" if loaded.curriculum else "suites"):
         loaded.need(part)
     DatasetWriter(out, loaded.spec)
     with sole_writer(out):

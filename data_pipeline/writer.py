@@ -15,13 +15,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
+from gymnasium import Env
 
 from omnijarvis.configs.errors import UserError
 from omnijarvis.configs.files import atomic, fingerprint, write_json
 from omnijarvis.data_pipeline import store
 from omnijarvis.data_pipeline.frames import fit, pack
+from omnijarvis.worlds.registry import spec_of
 from omnijarvis.worlds.teacher import Goal
-from omnijarvis.worlds.world import WorldSpec
+from omnijarvis.worlds.world import World, WorldSpec
 
 # This header is how `datasets.load_dataset` tells the shards from the files beside them.
 CARD = f"""---
@@ -38,10 +40,13 @@ class _NothingRecordedError(Exception):
 
 
 class DatasetWriter:
-    """Adds episodes to the dataset at `path`, which is made if need be."""
+    """Adds episodes to the dataset at `path`, which is made if need be.
 
-    def __init__(self, path: str | PathLike[str], spec: WorldSpec) -> None:
-        self.path = Path(path)
+    `world` is a name or `module:factory`, an environment, a world or its description.
+    """
+
+    def __init__(self, path: str | PathLike[str], world: str | Env | World | WorldSpec) -> None:
+        self.path, spec = Path(path), spec_of(world)
         manifest = self.path / store.MANIFEST
         refusal = UserError(f"{self.path} exists and is not a dataset. Choose another folder.")
         if self.path.is_file():

@@ -42,7 +42,8 @@ def run_pipeline(
         if not (out / RECORD).exists():
             write_json(out / RECORD, {})
         played = [path for path in data if path.suffix.lower() != ".jsonl"]
-        taught = not data or (played and open_dataset(played[0]).spec.name == settings.world)
+        game = settings.world and load_world(settings.world).spec.name
+        taught = not data or (played and open_dataset(played[0]).spec.name == game)
         if not data:
             data = played = [_collect(settings, out)]
         if played and "tokenizer" in stages:

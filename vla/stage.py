@@ -43,9 +43,11 @@ def train_vla(
     mixture = Mixture(played, settings.data) if played else None
     if tokenizer and mixture:
         tokenizer.spec.require_same(mixture.spec, f"The dataset {played[0]}")
-    if not tokenizer and not settings.world:
+    # Loading an outside world is also what lets the annotator find its tasks and facts.
+    named = load_world(settings.world) if settings.world else None
+    if not (described := tokenizer or named):
         raise UserError("Conversations alone do not say which game they are about. Add world=NAME.")
-    spec = tokenizer.spec if tokenizer else load_world(str(settings.world)).spec
+    spec = described.spec
     files = [Conversations(path, settings.data.validation) for path in chats]
     if not mixture and not any(file.offsets[True] for file in files):
         raise UserError("Too few conversations to split. Add more, or raise data.validation.")

@@ -8,6 +8,9 @@ from gymnasium import spaces
 
 from omnijarvis.configs.errors import UserError
 
+MOST_CLASSES = 65_536  # in one head
+LARGEST_WHOLE = 2**24  # that float32, in which actions are stored, still holds exactly
+
 
 class GymActions:
     """One head for each number in an action. A continuous one is cut into `bins` even values.
@@ -20,14 +23,29 @@ class GymActions:
         self, space: spaces.Space, names: Sequence[str] = (), bins: int = 21, idle: Any = None
     ) -> None:
         self.space, self.names, self.bins = space, tuple(names), bins
-        columns, low, high, whole = zip(*_numbers(space, "action"), strict=True)
+        if not (numbers := list(_numbers(space, "action"))):
+            raise UserError(f"The action space {space} is empty. Give the agent something to do.")
+        if not 2 <= bins <= MOST_CLASSES:
+            raise UserError(f"bins is {bins}. Give a number from 2 to {MOST_CLASSES:,}.")
+        if self.names and not (isinstance(space, spaces.Discrete) and space.n == len(self.names)):
+            raise UserError(
+                f"{len(self.names)} names do not fit {space}. Name each of its choices."
+            )
+        columns, low, high, whole = zip(*numbers, strict=True)
         self.columns: tuple[str, ...] = columns
         self._low, self._high, self._whole = np.array(low), np.array(high), np.array(whole)
         if not np.isfinite(self._high - self._low).all():
             raise UserError(f"The action space {space} is unbounded. Give it finite limits.")
         sizes = np.where(self._whole, self._high - self._low + 1, bins)
+        extent = np.maximum(abs(self._low), abs(self._high))
+        if sizes.max() > MOST_CLASSES or (extent[self._whole] > LARGEST_WHOLE).any():
+            raise UserError(f"The whole numbers in {space} range too far. Make it a Box of floats.")
+        # A limit that was rounded to float32, by the game or by the store, is still the limit.
+        self._slack = np.where(
+            self._whole, 0, 2e-7 * extent + 1e-6 * (self._high - self._low) / bins
+        )
         self.heads: tuple[int, ...] = tuple(int(size) for size in sizes)
-        self._gap = np.where(self._whole, 1, (self._high - self._low) / max(bins - 1, 1))
+        self._gap = np.where(self._whole, 1, (self._high - self._low) / (bins - 1))
         self._idle = np.clip(0, self._low, self._high) if idle is None else self.flatten(idle)
 
     def noop(self) -> Any:
@@ -38,8 +56,7 @@ class GymActions:
             flat = np.concatenate(list(_values(self.space, action)))
         except (KeyError, IndexError, TypeError, ValueError):
             raise UserError(f"The action {action!r} does not fit the space {self.space}.") from None
-        slack = 1e-6 * self._gap
-        good = (flat >= self._low - slack) & (flat <= self._high + slack)
+        good = (flat >= self._low - self._slack) & (flat <= self._high + self._slack)
         good &= ~self._whole | (flat == np.rint(flat))
         if not good.all():
             i = int(np.argmin(good))
@@ -50,10 +67,14 @@ class GymActions:
         return flat.astype(np.float32)
 
     def unflatten(self, flat: np.ndarray) -> Any:
-        return _assemble(self.space, iter(flat.tolist()))
+        # What was only rounded past a limit goes back. The rest is `flatten`'s to refuse.
+        inside = np.clip(flat, self._low, self._high)
+        values = np.where(abs(flat - inside) <= self._slack, inside, flat)
+        return _assemble(self.space, iter(values.tolist()))
 
     def encode(self, flat: np.ndarray) -> np.ndarray:
-        return np.rint((flat - self._low) / np.maximum(self._gap, 1e-12)).astype(np.int64)
+        classes = np.rint((flat - self._low) / np.where(self._gap > 0, self._gap, np.inf))
+        return classes.clip(0, np.array(self.heads) - 1).astype(np.int64)
 
     def decode(self, classes: np.ndarray) -> Any:
         return self.unflatten(np.minimum(self._low + classes * self._gap, self._high))
@@ -139,7 +160,8 @@ def _space_from_json(record: Mapping[str, Any]) -> spaces.Space:
     low, high = np.array(record["low"], dtype), np.array(record["high"], dtype)
     match record["type"]:
         case "Discrete":
-            return spaces.Discrete(int(high - low + 1), start=int(low), dtype=dtype)
+            typed = {} if dtype == "int64" else {"dtype": dtype}  # early Gymnasium has no other
+            return spaces.Discrete(int(high) - int(low) + 1, start=int(low), **typed)
         case "MultiDiscrete":
             return spaces.MultiDiscrete(high - low + 1, start=low, dtype=dtype)
         case "MultiBinary":

@@ -41,7 +41,11 @@ def prospect(view: View) -> str:
 def _onward(view: View) -> str:
     """Straight on, digging if need be; else to the clearer side; else back."""
     ahead, sides = view.facing, _sides(view)
-    if _run(view, ahead):
+    run = _run(view, ahead)
+    # Whoever cannot dig would pace a blind passage for ever, past its side openings.
+    if run < CLEAR and "stone" not in view.diggable and _run(view, sides[0]) == CLEAR:
+        return view.press(sides[0])
+    if run:
         return view.press(ahead)
     side = max(sides, key=lambda way: _run(view, way))
     ways = [way for way in (side, BEHIND[ahead]) if _run(view, way)]

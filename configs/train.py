@@ -13,6 +13,7 @@ class TrainSettings:
     steps: int = 1000
     batch_size: int = 16  # examples an optimiser step, over all ranks and accumulated passes
     accumulation: int = 1
+    optimizer: str = "adamw"  # or muon, which takes the weight matrices and leaves AdamW the rest
     lr: float = 1e-3
     weight_decay: float = 0.0
     warmup: float = 0.03  # share of the steps
@@ -34,5 +35,7 @@ class TrainSettings:
                 raise UserError(f"train.{name} is {value}. Give a finite number, {least} or more.")
         if self.warmup > 1:
             raise UserError(f"train.warmup is {self.warmup}. Give a share of the steps, 0 to 1.")
+        if self.optimizer not in ("adamw", "muon"):
+            raise UserError(f"train.optimizer is {self.optimizer!r}. Choose adamw or muon.")
         if self.precision not in PRECISIONS:
             raise UserError(f"train.precision is {self.precision!r}. Choose auto, bf16 or fp32.")

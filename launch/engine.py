@@ -17,9 +17,11 @@ from accelerate.state import AcceleratorState
 from accelerate.utils import patch_environment, send_to_device
 from torch import Tensor, distributed, nn
 
+from omnijarvis.configs.progress import say
 from omnijarvis.configs.train import TrainSettings
 from omnijarvis.launch import ranks
 from omnijarvis.launch.job import Job
+from omnijarvis.launch.muon import Muon, matrices
 
 Outputs = dict[str, Tensor]
 
@@ -100,6 +102,16 @@ class Engine:
         if not self.sharded:
             model.to(self.device)
         groups = [{**group, "params": list(group["params"])} for group in job.parameter_groups()]
+        self.muon = None
+        if settings.optimizer == "muon" and self.sharded:
+            say("ZeRO cuts matrices into shards, which Muon cannot use. This run uses AdamW.")
+        elif settings.optimizer == "muon":
+            plain = {id(p) for group in groups if "lr" not in group for p in group["params"]}
+            chosen = [weight for weight in matrices(model) if id(weight) in plain]
+            taken = set(map(id, chosen))
+            for group in groups:
+                group["params"] = [p for p in group["params"] if id(p) not in taken]
+            self.muon = Muon(chosen, settings.lr, settings.weight_decay) if chosen else None
         self.adam = torch.optim.AdamW(
             [group for group in groups if group["params"]],
             lr=settings.lr,
@@ -134,6 +146,8 @@ class Engine:
                 nn.utils.clip_grad_norm_(self.trainable.values(), self.clip, foreach=True)
             self.optimizer.step()
             self.optimizer.zero_grad(set_to_none=False)
+            if self.muon:
+                self.muon.step(rate)
         return results
 
     @property
@@ -172,11 +186,11 @@ class Engine:
         return zero.GatheredParameters([tensor])
 
     def moments(self) -> dict[str, Tensor]:
-        """AdamW's state for what this rank optimises."""
+        """The optimisers' state for what this rank optimises."""
         return {
             f"{index}.{name}": value.contiguous()
             for index, tensor in enumerate(self._optimised())
-            for name, value in self.adam.state[tensor].items()
+            for name, value in self._state(tensor).items()
         }
 
     def load_moments(self, moments: dict[str, Tensor]) -> None:
@@ -187,10 +201,16 @@ class Engine:
             tensor = tensors[int(index)]
             # The fused kernel pairs elements by their place in memory, so layouts must agree.
             place = value.to(tensor.device) if name == "step" else torch.empty_like(tensor)
-            self.adam.state[tensor][name] = place.copy_(value)
+            self._state(tensor)[name] = place.copy_(value)
+
+    def _state(self, tensor: Tensor) -> dict[str, Tensor]:
+        if self.muon and any(tensor is view for view in self.muon.views):
+            return self.muon.inner.state[tensor]
+        return self.adam.state[tensor]
 
     def _optimised(self) -> list[Tensor]:
         if self.sharded and self.network.zero_optimization_stage() == 3:
             # Stage 3 lends its shards to the optimiser only for the length of a step.
             return self.network.optimizer.fp32_partitioned_groups_flat
-        return [tensor for group in self.adam.param_groups for tensor in group["params"]]
+        tensors = [tensor for group in self.adam.param_groups for tensor in group["params"]]
+        return tensors + (self.muon.views if self.muon else [])

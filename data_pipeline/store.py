@@ -92,8 +92,8 @@ class Episode:
             for row, data in zip(rows, table["frames"].to_pylist(), strict=True):
                 first = row * BLOCK
                 count = self.steps + 1 - first if row == last else BLOCK
-                block = unpack(data, count, self.spec.frame_size, self.spec.lossless)
-                parts.append(block[max(start - first, 0) : stop - first])
+                wanted = slice(max(start - first, 0), stop - first)
+                parts.append(unpack(data, count, self.spec.frame_size, self.spec.lossless, wanted))
         return np.concatenate(parts)
 
     def log(self) -> Log:

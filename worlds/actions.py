@@ -24,6 +24,9 @@ class ActionSpace(Protocol):
     def flatten(self, action: Any) -> np.ndarray:
         """Map the game's own action to (D,) float32. One outside the space is a UserError."""
 
+    def unflatten(self, flat: np.ndarray) -> Any:
+        """Map a (D,) stored action back to the game's own."""
+
     def encode(self, flat: np.ndarray) -> np.ndarray:
         """Map (T, D) stored actions to (T, H) int64 classes."""
 

@@ -9,7 +9,6 @@ import numpy as np
 from omnijarvis.configs.errors import UserError
 from omnijarvis.rollout.brain import Brain
 from omnijarvis.rollout.mind import Decision, Mind
-from omnijarvis.vla.sequence import dialogue
 from omnijarvis.worlds.world import WorldSpec
 
 
@@ -69,9 +68,8 @@ class Agent:
 
     def ask(self, question: str, image: np.ndarray | None = None, open_book: bool = True) -> str:
         """Answer a question about the game, about `image` or, during play, about the moment."""
-        mind, scene = self._mind, None
-        if mind and mind.seen and image is None:
-            (scene,) = dialogue(mind.task, [(mind.situation(), None)], mind.settings)
+        mind = self._mind
+        scene = mind.scene() if mind and mind.seen and image is None else None
         return self.brain.answer([question], [image], open_book, scene)[0]
 
     def ask_many(

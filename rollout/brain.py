@@ -1,6 +1,7 @@
 """An agent's trained models, serving any number of episodes at once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from omnijarvis.vla import card
 from omnijarvis.vla.conversations import question_turn
 from omnijarvis.vla.engine import Engine
 from omnijarvis.vla.pieces import Reply, Turn
+from omnijarvis.vla.sequence import Situation
 from omnijarvis.worlds.registry import facts_of
 from omnijarvis.worlds.world import WorldSpec
 
@@ -88,20 +90,30 @@ class Brain:
         self, minds: Sequence[Mind], on_text: OnText | None = None, thought: str | None = None
     ) -> None:
         """Make each mind's next decision. With a `thought`, only the tokens are the LM's."""
-        groups = {asks: [mind for mind in minds if mind.may_ask == asks] for asks in (True, False)}
-        for asks, group in groups.items():
-            situations = [mind.situation() for mind in group]
-            replies = self.engine.generate(
-                [mind.prompt(now) for mind, now in zip(group, situations, strict=True)],
-                slots=group,
-                temperature=self.settings.temperature,
-                seeds=[int(mind.body.rng.integers(2**31)) for mind in group],
-                code="optional" if asks and self.settings.ask_back and not thought else "required",
-                thought=[thought] * len(group),
-                on_text=on_text,
-            )
-            for mind, now, reply in zip(group, situations, replies, strict=True):
+        for mind in minds:
+            if mind.script:
+                mind.accept(mind.situation(), Reply("", next(mind.script)))
+        free = [mind for mind in minds if not mind.script]
+        for group in [[mind for mind in free if mind.may_ask == asks] for asks in (True, False)]:
+            situations, write = self.prepare(group, thought)
+            for mind, now, reply in zip(group, situations, write(on_text=on_text), strict=True):
                 mind.accept(now, reply)
+
+    def prepare(
+        self, minds: Sequence[Mind], thought: str | None = None
+    ) -> tuple[list[Situation], Callable[..., list[Reply]]]:
+        """How things stand, and the LM's work on that, which any thread may do at any time."""
+        situations = [mind.situation() for mind in minds]
+        asks = self.settings.ask_back and not thought and all(mind.may_ask for mind in minds)
+        return situations, partial(
+            self.engine.generate,
+            [mind.prompt(now) for mind, now in zip(minds, situations, strict=True)],
+            slots=minds,
+            temperature=self.settings.temperature,
+            seeds=[int(mind.body.rng.integers(2**31)) for mind in minds],
+            code="optional" if asks else "required",
+            thought=[thought] * len(minds),
+        )
 
     def forget(self, mind: Mind) -> None:
         self.engine.release(mind)

@@ -1,8 +1,9 @@
 """What an agent holds in mind during one episode. No model lives here."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from omnijarvis.data_pipeline.memory import Memory, inventory_text
 from omnijarvis.data_pipeline.unclear import clarified
 from omnijarvis.rollout.motor import Body
 from omnijarvis.tokenizer.model import Tokenizer
-from omnijarvis.vla.pieces import Code, Dialogue, Reply
+from omnijarvis.vla.pieces import Code, Dialogue, Reply, Turn
 from omnijarvis.vla.sequence import Situation, dialogue, one_line
 
 LONGEST_INSTRUCTION = 1000  # characters
@@ -57,6 +58,12 @@ class Mind:
         self.question = None
         self.due = True  # a decision is needed before the next action
         self.may_ask = True  # asking back answers an instruction, so it can only come first
+        self.script: Iterator[Code] | None = None
+
+    def follow(self, codes: Sequence[Code]) -> None:
+        """Play these codes in turn, over and over, with no LM, until the next instruction."""
+        self.script = cycle(codes) if codes else None
+        self.question, self.due = None, True
 
     def see(
         self, frame: np.ndarray, inventory: Mapping[str, int], events: Mapping[str, int]
@@ -73,6 +80,10 @@ class Mind:
 
     def prompt(self, situation: Situation) -> Dialogue:
         return dialogue(self.task, [*self._history, (situation, None)], self.settings)
+
+    def scene(self) -> Turn:
+        """The present moment, to go before a question about it."""
+        return dialogue(self.task, [(self.situation(), None)], self.settings)[0]
 
     def accept(self, situation: Situation, reply: Reply) -> None:
         """Take the LM's reply to `prompt(situation)`: a new chunk, or a question for the user."""

@@ -21,7 +21,8 @@ import numpy as np
 from benchmarks._recordings import clips, write_recordings
 from benchmarks.harness import alternate, row
 from omnijarvis.data_pipeline.importers.cursor import with_cursor
-from omnijarvis.data_pipeline.importers.run import import_recordings, usable_cores
+from omnijarvis.data_pipeline.importers.run import import_recordings
+from omnijarvis.data_pipeline.parallel import cores
 from omnijarvis.data_pipeline.store import open_dataset
 from omnijarvis.data_pipeline.writer import DatasetWriter
 from omnijarvis.worlds.minecraft.spec import EVENT_KINDS, MINECRAFT
@@ -62,7 +63,7 @@ def decode_only(video: Path) -> None:
 
 
 def on_all_cores(work: Callable[[Path], None], folder: Path) -> None:
-    with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn")) as pool:
         list(pool.map(work, folder.glob("*.mp4")))
 
 
@@ -76,7 +77,7 @@ def check(ours: Path, theirs: Path) -> None:
 
 
 def measure(folder: Path, sources: list[Path], kind: str, repeats: int, rounds: int) -> dict:
-    steps = write_recordings(folder / "in", sources, usable_cores(), repeats)
+    steps = write_recordings(folder / "in", sources, cores(), repeats)
 
     def fresh(name: str) -> Path:
         shutil.rmtree(folder / name, ignore_errors=True)
@@ -89,7 +90,7 @@ def measure(folder: Path, sources: list[Path], kind: str, repeats: int, rounds: 
         rounds=rounds,
     )
     check(folder / "ours", folder / "peer")
-    details = {"video": kind, "cores": usable_cores(), "best_ratio": peer / floor}
+    details = {"video": kind, "cores": cores(), "best_ratio": peer / floor}
     return row("import", ours, peer, size=f"{steps} frames", **details)
 
 

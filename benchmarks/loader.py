@@ -15,7 +15,8 @@ import psutil
 
 from benchmarks._recordings import clips, write_recordings
 from benchmarks.harness import alternate, row
-from omnijarvis.data_pipeline.importers.run import import_recordings, usable_cores
+from omnijarvis.data_pipeline.importers.run import import_recordings
+from omnijarvis.data_pipeline.parallel import cores
 from omnijarvis.data_pipeline.store import open_dataset
 from omnijarvis.worlds.child import ChildGame
 from omnijarvis.worlds.keyboard_mouse import BUTTONS
@@ -61,7 +62,7 @@ def measure(folder: Path, sources: list[Path], kind: str, count: int, game: Chil
         return episode.frames(start, start + WINDOW), dataset.spec.actions.encode(actions)
 
     def ours() -> None:
-        with ThreadPoolExecutor(usable_cores()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             for _ in pool.map(window, order):
                 pass
 

@@ -24,6 +24,7 @@ from omnijarvis.configs.files import sole_writer
 from omnijarvis.data_pipeline.importers.download import Downloads, size_of
 from omnijarvis.data_pipeline.importers.job import Context, Job, Report
 from omnijarvis.data_pipeline.importers.sources import Sources
+from omnijarvis.data_pipeline.parallel import cores
 from omnijarvis.data_pipeline.store import MANIFEST, open_dataset
 from omnijarvis.data_pipeline.writer import DatasetWriter
 from omnijarvis.worlds.world import WorldSpec
@@ -67,14 +68,10 @@ def import_recordings(
     if spec and fitting:
         writer = DatasetWriter(folder, spec)
         with sole_writer(folder / ".importing"):
-            _run(fitting, writer, workers or usable_cores(), cache_gb, report)
+            _run(fitting, writer, workers or cores(), cache_gb, report)
     for notes in (report.warnings, report.failures):
         notes.sort(key=lambda note: note["source"])
     return result | asdict(report)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _sizes(jobs: Sequence[Job]) -> dict[str, Any]:

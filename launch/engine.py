@@ -41,20 +41,25 @@ def accelerate_on(
         DS_ACCELERATOR=os.environ.get("DS_ACCELERATOR", device.type),
     ):
         plugin = _deepspeed_plugin(zero_config, device) if zero_config else None
-        handlers = [
-            DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
-        ]
+        handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
         if plugin and device.type == "cpu":
             # Otherwise each CPU rank believes that it is the only one.
             handlers.append(InitProcessGroupKwargs(backend="gloo"))
         try:
-            yield Accelerator(
+            accelerator = Accelerator(
                 cpu=device.type == "cpu" and not plugin,
                 mixed_precision="no",
                 deepspeed_plugin=plugin,
                 kwargs_handlers=handlers,
                 **options,
             )
+            if plugin:
+                from transformers.integrations.deepspeed import unset_hf_deepspeed_config
+
+                # Or transformers would shard each model made from now on, and one that rank 0
+                # makes for the export would wait for the other ranks for ever.
+                unset_hf_deepspeed_config()
+            yield accelerator
         finally:
             AcceleratorState._reset_state(reset_partial_state=True)
 

@@ -64,7 +64,12 @@ class Job:
         return batch | ((not validation and self.on_batch(indices)) or {})
 
     def export(self, state, folder, metrics):
-        save_file(state, folder / "model.safetensors", {"rank": str(ranks.rank())})
+        assert ranks.rank() == 0
+        if ranks.size() > 1:
+            from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
+
+            assert not is_deepspeed_zero3_enabled()  # or loading a model here would hang
+        save_file(state, folder / "model.safetensors")
 
 
 def run(folder, resume=False, job=None, **settings):

@@ -50,7 +50,7 @@ def lesson(
     curriculum = world.curriculum
     frame, info = env.reset(seed=seed, options=curriculum.start(rng) if curriculum else None)
     teacher = world.need("teacher")(env)
-    tasks = curriculum.tasks(rng) if curriculum else [_any_task(world, rng)]
+    tasks = curriculum.tasks(rng) if curriculum else [_any_task(world, seed)]
     with writer.episode(f"seed-{seed:09d}", seed=seed, source=source) as episode:
         over, instruction = False, ""
         for task in tasks:
@@ -133,5 +133,8 @@ def _record(name: str, out: Path, settings: CollectSettings, seeds: list[int]) -
                 say(f"Seed {seed} was not recorded: {error}")
 
 
-def _any_task(world: World, rng: np.random.Generator) -> Task:
+def _any_task(world: World, seed: int) -> Task:
+    # Gymnasium gives the environment the seed's own stream. Drawn from that, the task would be
+    # tied to the layout's first random choice, and a model would read it from the frame.
+    rng = np.random.default_rng([seed, 2])
     return pick(rng, [task for suite in world.need("suites").values() for task in suite])

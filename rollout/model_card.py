@@ -90,8 +90,8 @@ def _play(result: Record) -> str:
     notes = [
         f"Evaluation seeds {seeds[0]} to {seeds[-1]}; 95% intervals in brackets.",
         f"Precision {player['precision']}, guidance {player['guidance']:g}.",
-        "wording" in result and f"Run with --wording {result['wording']}.",
-        result["crashes"] and f"{result['crashes']} episodes crashed and are left out.",
+        f"Run with --wording {result['wording']}." if "wording" in result else "",
+        f"{result['crashes']} episodes crashed and are left out." if result["crashes"] else "",
         result["remark"],
     ]
     table = _table(("task", "episodes", "success", "mean count", "score"), rows)

@@ -63,7 +63,7 @@ class Framed(gymnasium.Wrapper):
         return frame.shape[0], frame.shape[1]
 
     def _frame(self, observation: Any) -> np.ndarray:
-        picture = self.env.render() if self._keys is None else observation
+        picture: Any = self.env.render() if self._keys is None else observation
         for key in self._keys or ():
             picture = picture[key]
         frame = np.asarray(picture)

@@ -9,11 +9,11 @@ from gymnasium import spaces
 
 from omnijarvis import DatasetWriter, UserError, gym_world, make_world, open_dataset
 from omnijarvis.configs.data import CollectSettings
-from omnijarvis.data_pipeline.collect import collect
+from omnijarvis.data_pipeline.collect import collect, lesson
 from omnijarvis.rollout.evaluate import evaluate, make_trials, suite_tasks
 from omnijarvis.rollout.players import load_player, world_for
 from omnijarvis.worlds.registry import facts_of, load_world, world_of
-from tests.corridor import ENDS, PICTURE, Corridor
+from tests.corridor import ENDS, PICTURE, Corridor, teacher
 
 STATE = spaces.Box(0, 1, (4,))
 SYMBOLS = spaces.Box(0, 255, (7, 7, 3), np.uint8)
@@ -125,6 +125,16 @@ def test_workers_find_a_module_in_the_working_directory(folder):
         assert [goal.name for goal in log.goals.values()] == [log.instructions[0], "wait"]
         assert log.events[max(log.goals) - 1] == {log.instructions[0]: 1}
         assert not log.actions[max(log.goals) :].any()
+
+
+def test_the_task_is_not_tied_to_the_layout(tmp_path):
+    world = gym_world(Corridor, tasks=dict.fromkeys("abc", ENDS["go left"]), teacher=teacher)
+    writer, env, pairs = DatasetWriter(tmp_path, world), world.make(), set()
+    for seed in range(60):
+        steps = lesson(world, env, writer, seed, max_steps=1)
+        pairs.add((next(steps).goal.name, env.at))
+        steps.close()
+    assert len(pairs) == 9
 
 
 def test_a_file_and_an_entry_point_name_worlds_too(folder, monkeypatch):

@@ -3,18 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, wait
+from concurrent.futures import CancelledError, Executor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
-from threading import Event
 from typing import Any
 
 import torch
 
 from omnijarvis.rollout.brain import Brain
 from omnijarvis.rollout.mind import Mind
-from omnijarvis.vla.pieces import Reply
-from omnijarvis.vla.sequence import Situation
 
 
 def use_threads(count: int) -> None:
@@ -59,11 +55,18 @@ class Clock:
         self._due = max(self._due, now)
 
 
-@dataclass(frozen=True)
 class _Thinking:
-    situation: Situation
-    replies: Future[list[Reply]]
-    dropped: Event
+    """One decision being made in another thread."""
+
+    def __init__(self, brain: Brain, mind: Mind, thought: str | None, thinker: Executor) -> None:
+        self.draft, self.dropped = "", False
+        (self.situation,), write = brain.prepare([mind], thought)
+        self.replies = thinker.submit(write, on_text=self._on_text)
+
+    def _on_text(self, _: int, text: str) -> None:
+        if self.dropped:
+            raise CancelledError  # frees the LM for the decision that replaced this one
+        self.draft = text
 
 
 class Pilot:
@@ -73,7 +76,6 @@ class Pilot:
         self, brain: Brain, mind: Mind, thinker: Executor | None, decided: Callable[[], None]
     ) -> None:
         self.brain, self.mind, self._thinker, self._decided = brain, mind, thinker, decided
-        self.draft: str | None = None  # the thought that is being written
         self._thinking: _Thinking | None = None
 
     def decide(self, thought: str | None = None) -> None:
@@ -82,17 +84,13 @@ class Pilot:
         if self._thinker is None or self.mind.script:
             self.brain.think([self.mind], thought=thought)
             self._decided()
-            return
-        dropped = Event()
+        else:
+            self._thinking = _Thinking(self.brain, self.mind, thought, self._thinker)
 
-        def on_text(_: int, text: str) -> None:
-            if dropped.is_set():
-                raise CancelledError
-            self.draft = text
-
-        (situation,), write = self.brain.prepare([self.mind], thought)
-        self.draft = ""
-        self._thinking = _Thinking(situation, self._thinker.submit(write, on_text=on_text), dropped)
+    @property
+    def draft(self) -> str | None:
+        """The thought that is being written."""
+        return thinking.draft if (thinking := self._thinking) else None
 
     @property
     def thinking(self) -> bool:
@@ -100,14 +98,14 @@ class Pilot:
 
     def drop(self) -> None:
         if self._thinking:
-            self._thinking.dropped.set()
+            self._thinking.dropped = True
             self._thinking.replies.cancel()
-        self._thinking = self.draft = None
+        self._thinking = None
 
     def collect(self, patience: float | None = 0) -> None:
         """Take the decision under way, if it is ready within `patience` seconds."""
         if (thinking := self._thinking) and wait([thinking.replies], patience).done:
-            self._thinking = self.draft = None
+            self._thinking = None
             self.mind.accept(thinking.situation, thinking.replies.result()[0])
             self._decided()
 

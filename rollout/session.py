@@ -99,6 +99,7 @@ class Session:
         self.task: str | None = None
         self.progress: Progress | None = None  # for the person; the agent never sees it
         self.source: str | None = None  # of the codes: agent, tokens or clip
+        self._order = object()  # stands for the latest thing that was asked for
         self.mind = self.brain.mind(NO_TASK, seed)
         self.mind.see(self.frame, self.inventory, {})
         self._pilot = Pilot(self.brain, self.mind, self._thinker, self._decided)
@@ -117,16 +118,13 @@ class Session:
 
     def follow(self, codes: Sequence[Code], source: str) -> None:
         """Play these codes over and over. With none, the LM chooses again."""
-        self.mind.follow(codes)
-        self.keys, self.source = None, source if codes else "agent" if self.task else None
-        self.pilot.drop()
+        self._give_control(codes, source if codes else "agent" if self.task else None)
         if self.source:
             self.pilot.decide()
 
     def think(self, thought: str) -> None:
         thought = checked(thought, "thought")
-        self.mind.follow(())
-        self.keys, self.source = None, "agent"
+        self._give_control((), "agent")
         self.pilot.decide(thought)
 
     def take_keys(self) -> None:
@@ -144,10 +142,12 @@ class Session:
 
     def imitate(self, path: Path) -> None:
         def play(codes: list[Code]) -> None:
-            self.tell("note", f"Imitating {path.name}, which gave {len(codes)} codes.")
-            self.follow(codes, "clip")
+            if self._order is order:  # nothing else was asked for while the clip was read
+                self.tell("note", f"Imitating {path.name}, which gave {len(codes)} codes.")
+                self.follow(codes, "clip")
 
         check_clip(path)
+        order = self._order = object()
         frames = takewhile(lambda _: not self.closed, read_clip(path, self.world.spec))
         self._errand(partial(frame_codes, frames, self.brain.motor.tokenizer), play)
 
@@ -178,20 +178,16 @@ class Session:
             raise UserError(f"The game crashed: {error}") from None
         frame, inventory = frame.copy(), dict(info["inventory"])  # games reuse their buffers
         events = {name: count for name, count in info["events"].items() if count}
-        decision = self.mind.decision
+        decision, before = self.mind.decision, self.frame
         fresh = controller == self.source and self.mind.body.age == 1
-        self.takes.film(self.frame, self.caption(self.world.spec.actions.flatten(action)))
-        self.takes.record(
-            self.seed,
-            self.frame,
-            action,
-            (frame, inventory),
-            inventory=self.inventory,
-            events=events,
-            instruction=self.task or "",
-            controller=controller,
-            code=decision.tokens if decision and fresh else None,
-        )
+        caption = self.caption(self.world.spec.actions.flatten(action))
+        columns = {
+            "inventory": self.inventory,
+            "events": events,
+            "instruction": self.task or "",
+            "controller": controller,
+            "code": decision.tokens if decision and fresh else None,
+        }
         self.frame, self.inventory, self.steps = frame, inventory, self.steps + 1
         self.waited += controller == "waiting"
         self.mind.see(frame, self.inventory, events)
@@ -206,6 +202,8 @@ class Session:
             self.over = "the game is over" if terminated else "the world's time is up"
             self.pilot.drop()
             self.tell("note", f"The episode ended at step {self.steps}: {self.over}.")
+        self.takes.record(self.seed, before, action, (frame, inventory), **columns)
+        self.takes.film(before, caption)
 
     def caption(self, action: Any = None) -> Caption:
         decision = self.mind.decision if self.keys is None else None
@@ -234,6 +232,11 @@ class Session:
             "inventory": {item: int(n) for item, n in self.inventory.items() if n},
             "decisions": list(self.decisions),
         }
+
+    def _give_control(self, codes: Sequence[Code], source: str | None) -> None:
+        self.pilot.drop()
+        self.mind.follow(codes)
+        self.keys, self.source, self._order = None, source, object()
 
     def _choose(self, patience: float | None) -> tuple[Any, str]:
         """An action, or None for the no-op, and who chose it."""

@@ -34,8 +34,8 @@ class Takes:
         self.video = Take(Film(path, self.spec.tick_rate, overwrite))
 
     def film(self, frame: np.ndarray, caption: Caption) -> None:
-        if self.video:
-            self.video.write(lambda film: film.add(frame, caption))
+        if self.video and not self.video.write(lambda film: film.add(frame, caption)):
+            self.stop_video()
 
     def stop_video(self) -> None:
         take, self.video = self.video, None
@@ -66,7 +66,8 @@ class Takes:
             episode.add(before, action, **columns)
             episode.end(*outcome)
 
-        self._episode.write(write)
+        if not self._episode.write(write):
+            self.stop_recording()
 
     def end_episode(self) -> None:
         take, self._episode = self._episode, None
@@ -93,11 +94,14 @@ class Take(Generic[T]):
         self._thread = ThreadPoolExecutor(1)
         self._writes: deque[Future[None]] = deque()
 
-    def write(self, work: Callable[[T], Any]) -> None:
+    def write(self, work: Callable[[T], Any]) -> bool:
+        """False once a write has failed, whose error `close` will raise."""
         while self._writes and (self._writes[0].done() or len(self._writes) >= BACKLOG):
-            self._writes[0].result()  # a failure stays in line, so that `close` keeps no torso
+            if self._writes[0].exception():
+                return False
             self._writes.popleft()
         self._writes.append(self._thread.submit(work, self.writer))
+        return True
 
     def close(self) -> None:
         """Finish the file. The thread does it, which Python waits for even when interrupted."""

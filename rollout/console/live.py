@@ -105,7 +105,8 @@ class Live:
         return False
 
     def _bindings(self) -> KeyBindings:
-        bindings, manual = KeyBindings(), Condition(lambda: self.session.keys is not None)
+        bindings, empty = KeyBindings(), Condition(lambda: not self.app.current_buffer.text)
+        manual = empty & Condition(lambda: self.session.keys is not None)
 
         def press(key: str, _: KeyPressEvent) -> None:
             self._inbox.put(partial(self.console.press, key))
@@ -120,7 +121,7 @@ class Live:
                 bindings.add(key, filter=manual)(partial(press, key))
         for key in ("enter", "escape"):
             bindings.add(key, filter=manual, eager=True)(lambda _: self._inbox.put(hand_back))
-        empty = Condition(lambda: not self.app.current_buffer.text)
+        bindings.add("/", filter=manual)(lambda event: event.current_buffer.insert_text("/"))
         bindings.add("c-d", filter=empty)(lambda _: self._exit())
         bindings.add("c-c")(lambda _: self._exit())
         bindings.add("<sigint>")(lambda _: self._exit())

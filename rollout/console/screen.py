@@ -108,7 +108,7 @@ class Screen:
         if self.shown_page:
             return "Any key returns to the game."
         if self.session.keys is not None:
-            return "You have the keys. Enter or Esc hands them back."
+            return "You have the keys. Enter or Esc hands them back; / begins a command."
         if self.session.mind.question:
             return "The agent waits for your reply."
         return "Type an instruction, or /help. Tab completes, ↑ recalls, Ctrl-D quits."

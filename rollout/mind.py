@@ -45,6 +45,7 @@ class Mind:
         self.decisions = 0
         self.question: str | None = None  # asked, and not yet replied to
         self.seen = False
+        self._given = ""  # the instruction, before any reply was joined to it
         self.instruct(instruction)
 
     def instruct(self, text: str) -> None:

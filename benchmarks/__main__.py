@@ -16,7 +16,8 @@ from omnijarvis.commands._shared import JsonOption, report
 from omnijarvis.configs.progress import say
 
 MODULES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
-NAMES = [name for name in MODULES if name != "harness" and not name.startswith("_")]
+# A module named after a keyword ends in an underscore.
+NAMES = {name.rstrip("_"): name for name in MODULES if name != "harness" and name[0] != "_"}
 
 
 def main(
@@ -30,7 +31,7 @@ def main(
     for name in names or NAMES:
         say(f"Running {name}")
         with redirect_stdout(sys.stderr):  # peers print, and standard output holds the results
-            results = importlib.import_module(f"benchmarks.{name}").run()
+            results = importlib.import_module(f"benchmarks.{NAMES[name]}").run()
         rows += [{"benchmark": name, **row} for row in results]
     report(rows, as_json, show)
 

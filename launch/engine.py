@@ -109,7 +109,8 @@ class Engine:
         groups = [{**group, "params": list(group["params"])} for group in job.parameter_groups()]
         self.muon = None
         if settings.optimizer == "muon" and self.sharded:
-            say("ZeRO cuts matrices into shards, which Muon cannot use. This run uses AdamW.")
+            if ranks.rank() == 0:
+                say("ZeRO cuts matrices into shards, which Muon cannot use. This run uses AdamW.")
         elif settings.optimizer == "muon":
             plain = {id(p) for group in groups if "lr" not in group for p in group["params"]}
             chosen = [weight for weight in matrices(model) if id(weight) in plain]

@@ -101,6 +101,16 @@ def test_a_crashed_run_resumes_exactly(tmp_path, unbroken, workers):
     assert_same_run(tmp_path, unbroken)
 
 
+def test_muon_resumes_exactly(tmp_path, unbroken):
+    muon = {"optimizer": "muon", "validate_every": 3}
+    toy.run(tmp_path / "whole", job=NOISY, **muon)
+    with pytest.raises(KeyboardInterrupt):
+        toy.run(tmp_path / "broken", job=crash_at(6), **muon)
+    toy.run(tmp_path / "broken", resume=True, job=NOISY, **muon)
+    assert_same_run(tmp_path / "broken", tmp_path / "whole")
+    assert toy.rows(tmp_path / "whole")[1:] != toy.rows(unbroken)[1:]
+
+
 def test_a_crash_before_any_checkpoint_starts_again(tmp_path, unbroken):
     with pytest.raises(KeyboardInterrupt):
         toy.run(tmp_path, job=crash_at(3))

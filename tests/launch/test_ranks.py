@@ -34,6 +34,7 @@ def runs(tmp_path_factory):
     noisy = {"job": {"dropout": 0.3}, "precision": "bf16", "save_every": 2}
     first = [run("plain", way) for way in WAYS]
     first += [run("plain", "ddp"), run("uneven", "ddp", batch_size=6)]
+    first += [run("muon", "ddp", optimizer="muon")]
     first += [run("unbroken", way, **noisy) for way in WAYS]
     first += [run("stopped", way, **noisy, terminate_at=5) for way in WAYS]
     first += [run("killed", "zero3", **noisy, die_while_saving=4)]
@@ -75,6 +76,13 @@ def test_a_broken_run_resumes_exactly(runs, name, way):
     assert toy.rows(folder) == toy.rows(unbroken)
     torch.testing.assert_close(model(folder), model(unbroken), rtol=0, atol=0)
     assert not list(folder.rglob("*.partial"))
+
+
+@needs_linux
+def test_muon_on_two_ranks_follows_one_process(runs, tmp_path):
+    toy.run(tmp_path, **COMMON, optimizer="muon")
+    for row, alone in zip(toy.rows(runs["root"] / "muon/ddp"), toy.rows(tmp_path), strict=True):
+        assert row == pytest.approx(alone, rel=0.02)  # it orthogonalises in bfloat16
 
 
 @needs_linux

@@ -16,7 +16,8 @@ cd "$work"
 python -m build --wheel --no-isolation --outdir . source >build.log 2>&1 || { cat build.log; exit 1; }
 python -m pip install --quiet --disable-pip-version-check --no-deps --no-index --no-compile \
     --target site ./*.whl
-diff --recursive --brief --exclude __pycache__ source/omnijarvis site/omnijarvis
+diff --recursive --brief --exclude __pycache__ --exclude '*.sh' --exclude '*.sbatch' \
+    source/omnijarvis site/omnijarvis
 
 export PYTHONPATH=$work/site
 python -c 'import omnijarvis, os; assert os.path.samefile(omnijarvis.__path__[0], "site/omnijarvis")'

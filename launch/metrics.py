@@ -34,12 +34,13 @@ class MetricsLog:
 
     def __init__(self, folder: Path, step: int) -> None:
         self.path = folder / NAME
-        self.file = self.path.open("a+b", buffering=0)
+        self.file = self.path.open("ab")
         with self.path.open("rb") as lines:
             self.file.truncate(sum(len(line) for _, line in zip(range(step), lines, strict=False)))
 
     def add(self, row: dict[str, float]) -> None:
         self.file.write(json.dumps(row).encode() + b"\n")
+        self.file.flush()
 
     def sync(self) -> None:
         """Reach the disk, so that no checkpoint is ahead of the log after a power cut."""

@@ -200,6 +200,18 @@ def test_weights_spoilt_by_a_gradient_are_not_saved(tmp_path):
     assert saved_steps(tmp_path) == [2]
 
 
+def test_a_checkpoint_that_cannot_be_written_loses_nothing(finished):
+    resource = pytest.importorskip("resource")
+    before, limits = contents(finished / "checkpoints"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))  # the weights fit, not AdamW's
+    try:
+        with pytest.raises(UserError, match="Free some space"):
+            toy.run(finished, resume=True, job=NOISY, steps=9)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(finished / "checkpoints") == before
+
+
 def test_a_damaged_checkpoint_is_named_and_the_one_before_serves(finished):
     latest = finished / "checkpoints/step-0000008"
     (latest / "optimizer-0.safetensors").write_bytes(b"half")

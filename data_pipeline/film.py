@@ -71,7 +71,7 @@ def _mp4(file: BinaryIO, rate: int, mark: str) -> Iterator[Write]:
         def write(canvas: np.ndarray) -> None:
             if not stream.codec_context.is_open:
                 stream.height, stream.width = canvas.shape[:2]
-            planes = cv2.cvtColor(canvas, cv2.COLOR_RGB2YUV_I420)
+            planes = np.asarray(cv2.cvtColor(canvas, cv2.COLOR_RGB2YUV_I420), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
 
         yield write

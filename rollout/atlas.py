@@ -63,7 +63,7 @@ def write_atlas(
         | {"colour": colours.get(outcome) or colours[OTHER]}
         for code, share, outcome, (x, y) in zip(entries, shares, outcomes, places, strict=True)
     ]
-    cards = [code | _card(entries[code["digits"]]) for code in codes[:CARDS]]
+    cards = [c | _card(entry) for c, entry in zip(codes[:CARDS], entries.values(), strict=False)]
     figures = {
         "chunks": int(uses.sum()),
         "codes_in_use": len(codes),

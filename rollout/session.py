@@ -106,8 +106,8 @@ class Session:
 
     def warm_up(self) -> None:
         """Call it from the thread that will step in real time, before the clock starts."""
-        # A step that needed every core would have to wait for the LM to leave them.
-        use_threads(max(self._threads // 2, 1))
+        if self._thinker:  # a step that needed every core would have to wait for the LM
+            use_threads(max(self._threads // 2, 1))
         self.brain.motor.step([self.brain.mind(NO_TASK).body])
 
     def instruct(self, text: str, codes: Sequence[Code] = ()) -> None:

@@ -9,7 +9,7 @@ from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition, has_completions
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, VSplit, Window
+from prompt_toolkit.layout import AnyContainer, ConditionalContainer, HSplit, Layout, VSplit, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.widgets import CompletionsToolbar
@@ -56,7 +56,7 @@ class Screen:
         panel = Window(FormattedTextControl(self._panel))
         entry = BufferControl(buffer, [BeforeInput("> ", f"{ACCENT} bold")])
         hint = Window(FormattedTextControl(self._hint), height=1, style=FAINT)
-        rows = [
+        rows: list[AnyContainer] = [
             Window(FormattedTextControl(self._title), height=1, style="bg:#2b3040 #e8eaf0"),
             ConditionalContainer(VSplit([picture, rule, Window(width=1), panel]), ~paging),
             ConditionalContainer(Window(FormattedTextControl(self._page)), paging),
@@ -133,7 +133,8 @@ class Screen:
         def section(label: str, text: str, height: int, style: str = "") -> list[Line]:
             # Each keeps its height, so that nothing below it jumps about.
             wrapped = [*_wrap(text, width), *[""] * height][:height]
-            return [[(LABEL, label)], *([(style, line)] for line in wrapped)]
+            styled = [(LABEL, label), *((style, line) for line in wrapped)]
+            return [[part] for part in styled]
 
         chips: Line = [(LABEL, "TOKENS  ")]
         for place, digit in enumerate(caption.tokens):

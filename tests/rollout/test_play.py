@@ -93,7 +93,10 @@ def test_a_session_plays_as_the_agent_does_in_a_users_loop(brain, tmp_path):
     assert np.array_equal(episode.frames()[-1], frame)
 
 
-def test_the_command_reports_films_and_imitates_its_own_video(smoke_agent, brain, tmp_path):
+def test_the_command_reports_films_and_imitates_its_own_video(
+    smoke_agent, brain, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("omnijarvis.rollout.brain.Brain", lambda *_: brain)  # which never asks back
     video, common = tmp_path / "a b.mp4", ("--agent", smoke_agent, "--steps", 24, "--json")
     done = invoke("play", "make", "a stone pickaxe", "--video", video, *common)
     result = json.loads(done.stdout)

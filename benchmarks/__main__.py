@@ -15,7 +15,7 @@ import benchmarks
 from omnijarvis.commands._shared import JsonOption, report
 from omnijarvis.configs.progress import say
 
-MODULES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
+MODULES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.ispkg]
 # A module named after a keyword ends in an underscore.
 NAMES = {name.rstrip("_"): name for name in MODULES if name != "harness" and name[0] != "_"}
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from omnijarvis.configs.errors import UserError
+from omnijarvis.configs.files import fingerprint, read_json
 from omnijarvis.configs.lm import LmSettings
 from omnijarvis.vla import saved
 from omnijarvis.vla.base import find_base
@@ -62,6 +63,8 @@ class LmJob:
         self.model = Learner(self._lm, settings)
         self.validation_size = examples.validation_size
         self.inputs = {**inputs, "lm": asdict(settings), "base": self._record.base_fingerprint}
+        if start:
+            self.inputs["start"] = fingerprint(read_json(start / "lm.json"))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         tuned = {name: p for name, p in self._lm.network.named_parameters() if p.requires_grad}
@@ -115,14 +118,13 @@ def _add_code_rows(network: Network, count: int, generator: torch.Generator) -> 
 def _unfreeze(
     network: Network, settings: LmSettings, adapters: dict[str, Tensor], generator: torch.Generator
 ) -> None:
-    for name, projection in network.projections():
-        if settings.tuning == "lora":
-            projection.add_lora(settings.rank, generator)
-        elif adapters:
-            merged = projection.merged(adapters[f"{name}.lora_a"], adapters[f"{name}.lora_b"])
-            projection.weight.data = merged
     if settings.tuning == "lora":
+        for _, projection in network.projections():
+            projection.add_lora(settings.rank, generator)
         network.load_state_dict(adapters, strict=False)
+    else:
+        for _, projection, merged in network.merged(adapters):
+            projection.weight.data = merged
     for name, weight in network.named_parameters():
         if settings.tuning == "full" or name.startswith("code_"):
             weight.data = weight.data.to(torch.float32, copy=True)

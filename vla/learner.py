@@ -26,6 +26,7 @@ class Learner(nn.Module):
         self.settings = settings
         self._prepared_for: tuple[torch.device, torch.dtype] | None = None
         self._fused = False
+        self._int8_head: Any = None
 
     def forward(self, batch: dict[str, Any]) -> dict[str, Tensor]:
         device = batch["ids"].device
@@ -45,9 +46,15 @@ class Learner(nn.Module):
         self.eyes.prepare(device, dtype, int8)
         for layer in self.network.layers:
             layer.fused = self._fused
+        # A whole int8 copy on each rank would undo ZeRO-3's sharding.
+        int8 = int8 and self.settings.tuning == "lora" and not hasattr(self.network.norm, "ds_id")
         for _, projection in self.network.projections():
-            # A whole int8 copy on each rank would undo ZeRO-3's sharding.
-            projection.int8 = int8 and not hasattr(projection.weight, "ds_id")
+            projection.int8 = int8
+        self._int8_head = None
+        if int8:
+            from omnijarvis.vla.cpu.int8 import Int8Matrix
+
+            self._int8_head = Int8Matrix(self.network.text_rows)
 
     def _hidden(self, batch: dict[str, Any], dtype: torch.dtype) -> Tensor:
         """The states (T, D) from which the targets are predicted."""
@@ -90,6 +97,20 @@ class Learner(nn.Module):
 
         return attend
 
+    def _text_scores(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logsumexp of each row's text logits, its target's logit and its largest."""
+        head = self.network.text_rows
+        if self._int8_head:
+            from omnijarvis.vla.cpu.training import TextScores
+
+            return TextScores.apply(hidden, targets, head, self._int8_head)
+        logits = functional.linear(hidden, head.to(hidden.dtype)).float()
+        return (
+            logits.logsumexp(1),
+            logits.gather(1, targets[:, None])[:, 0],
+            logits.detach().amax(1),
+        )
+
     def _losses(self, hidden: Tensor, batch: dict[str, Any]) -> dict[str, Tensor]:
         vocabulary, targets = self.vocabulary, batch["targets"]
         size, levels = vocabulary.text_size, vocabulary.levels
@@ -99,15 +120,19 @@ class Learner(nn.Module):
         textual = ~digit | (level == 0)
 
         code_logits = hidden.float() @ self.network.code_rows.float().T
-        begin = code_logits[textual, : levels[0]].logsumexp(1, keepdim=True)
-        text_logits = functional.linear(hidden[textual], self.network.text_rows.to(hidden.dtype))
-        text_logits = torch.cat([text_logits, begin.to(hidden.dtype)], dim=1)
-        text_loss, text_right = _judge(text_logits, targets[textual].clamp(max=size))
+        begin = code_logits[textual, : levels[0]].logsumexp(1)
+        log_sum, picked, peak = self._text_scores(
+            hidden[textual], targets[textual].clamp(max=size - 1)
+        )
+        picked = torch.where(targets[textual] < size, picked, begin)
+        text_loss = torch.logaddexp(log_sum, begin) - picked
+        text_wrong = (picked < torch.maximum(peak, begin)).float()
 
         tokens = torch.arange(size, vocabulary.any_code, device=targets.device)
         elsewhere = torch.bucketize(tokens, starts, right=True) - 1 != level[digit, None]
         digit_logits = code_logits[digit].masked_fill(elsewhere, -torch.inf)
-        code_loss, code_right = _judge(digit_logits, targets[digit] - size)
+        code_loss = functional.cross_entropy(digit_logits, targets[digit] - size, reduction="none")
+        code_wrong = (digit_logits.argmax(1) != targets[digit] - size).float()
 
         def by(group: str, text: Tensor, code: Tensor) -> Tensor:
             """Sum text and code terms over each example or reply."""
@@ -117,7 +142,6 @@ class Learner(nn.Module):
 
         weight = self.settings.code_weight
         counts = by("examples", torch.ones_like(text_loss), torch.full_like(code_loss, weight))
-        text_wrong, code_wrong = 1 - text_right, 1 - code_right
         coded = by("replies", torch.zeros_like(text_loss), torch.ones_like(code_loss)) > 0
         metrics = {
             "text_loss": text_loss,
@@ -129,13 +153,6 @@ class Learner(nn.Module):
             "loss": (by("examples", text_loss, code_loss * weight) / counts).mean(),
             **{name: _sum_and_count(values) for name, values in metrics.items()},
         }
-
-
-def _judge(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row's cross-entropy, and 1 where its target is the likeliest."""
-    loss = functional.cross_entropy(logits, targets, reduction="none").float()
-    logits = logits.detach()
-    return loss, (logits.gather(1, targets[:, None])[:, 0] == logits.amax(1)).float()
 
 
 def _sum_and_count(values: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from omnijarvis.vla.backbones import Family
 from omnijarvis.vla.base import Base
 from omnijarvis.vla.projection import Projection
 
@@ -62,11 +63,11 @@ class Layer(nn.Module):
 class Network(nn.Module):
     """The text model, frozen as it comes. `head` is None where it is tied to `embedding`."""
 
-    def __init__(self, base: Base, model: Any, text_size: int) -> None:
+    def __init__(self, family: Family, model: Any, text_size: int) -> None:
         """Take the text model out of the transformers `model`, which keeps only its vision."""
         super().__init__()
         model.requires_grad_(False)
-        text = getattr(model.model, base.family.text_model)
+        text = getattr(model.model, family.text_model)
         self.config = text.config
         self.eps: float = text.config.rms_norm_eps
         self.key_heads: int = text.config.num_key_value_heads
@@ -82,8 +83,8 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(Layer(layer, self.eps) for layer in text.layers)
         self.norm = text.norm.weight
         self._rotary = (text.rotary_emb,)  # in a tuple, to stay on the CPU and in float32
-        self._grid_positions = base.family.grid_positions
-        setattr(model.model, base.family.text_model, None)
+        self._grid_positions = family.grid_positions
+        setattr(model.model, family.text_model, None)
 
     def forward(self, work: Callable[[], T]) -> T:
         """Run `work`, which uses our parameters: ZeRO-3 gathers them only during this call."""
@@ -99,6 +100,12 @@ class Network(nn.Module):
 
     def projections(self) -> Iterator[tuple[str, Projection]]:
         return ((n, module) for n, module in self.named_modules() if isinstance(module, Projection))
+
+    def merged(self, adapters: dict[str, Tensor]) -> Iterator[tuple[str, Projection, Tensor]]:
+        """Each projection, with its weight once `adapters`, if any, are added in."""
+        for name, projection in self.projections():
+            pair = [adapters[f"{name}.lora_{part}"] for part in "ab" if adapters]
+            yield name, projection, projection.merged(*pair) if pair else projection.weight
 
     def embed(self, ids: Tensor, dtype: torch.dtype) -> Tensor:
         """(N,) -> (N, D)."""
@@ -145,11 +152,12 @@ class Eyes:
 
     def prepare(self, device: torch.device, dtype: torch.dtype, int8: bool) -> None:
         if int8:
-            from omnijarvis.vla.cpu.int8 import quantize_linears
+            from omnijarvis.vla.cpu.int8 import quantize_tower
 
-            quantize_linears(self._tower)
+            quantize_tower(self._tower)
         for weight in self._tower.parameters():  # buffers hold frequencies, which need float32
-            weight.data = weight.data.to(dtype)
+            # The copy lets go of the mapped file, whose pages would count as our memory.
+            weight.data = weight.data.to(dtype, copy=int8)
         self._tower.to(device)
         self._place = (device, dtype)
 

@@ -71,10 +71,7 @@ class FloatPasses:
         device: torch.device,
         dtype: torch.dtype,
     ) -> None:
-        for name, projection in network.projections():
-            weight: Tensor = projection.weight
-            if adapters:
-                weight = projection.merged(adapters[f"{name}.lora_a"], adapters[f"{name}.lora_b"])
+        for _, projection, weight in network.merged(adapters):
             projection.weight.data = weight.to(dtype)
         network.layers.to(device, dtype)
         self._norm, self._head = network.norm.to(device), network.text_rows.to(device, dtype)

@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from tokenizers import Tokenizer
 
 from omnijarvis.configs.errors import UserError
+from omnijarvis.vla.backbones import Family
 from omnijarvis.vla.base import Base
 from omnijarvis.vla.pieces import Code, Dialogue, Reply, Text
 
@@ -31,6 +33,12 @@ class Encoded:
         return keys
 
 
+def picture_shape(family: Family, config: Any, image_size: int) -> tuple[int, int]:
+    """The tokens along a picture's side, and in all."""
+    grid = max(1, round(image_size / family.cell(config)))
+    return grid, grid**2 + family.extra_tokens(config)
+
+
 class Vocabulary:
     """The base model's tokens, then one for each digit of each level of a code."""
 
@@ -45,9 +53,8 @@ class Vocabulary:
         self.any_code = self.level_starts[-1]  # a target, never an input: "a code comes next"
         self.image: int = base.config.image_token_id
 
-        self._grid = max(1, round(image_size / family.cell(base.config)))
+        self._grid, self.picture_tokens = picture_shape(family, base.config, image_size)
         self.image_size = self._grid * family.cell(base.config)
-        self.picture_tokens = self._grid**2 + family.extra_tokens(base.config)
         self._grid_positions = family.grid_positions
 
         # A twin that knows no added tokens, so that nothing a user writes can become one.

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 import torch
@@ -50,7 +51,7 @@ def stock_loss(model, vocabulary, dialogue):
                 terms.append(opening[token])
             elif token < starts[1] or token == vocabulary.any_code:
                 terms.append(opening[size:].logsumexp(0))
-            for first, stop in zip(starts, starts[1:], strict=False):
+            for first, stop in pairwise(starts):
                 if first <= token < stop:
                     terms.append(row[first:stop].log_softmax(0)[token - first])
     return -torch.stack(terms).mean().item()

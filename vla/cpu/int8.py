@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.activations import GELUTanh
 
 from omnijarvis.vla.cpu import WIDTH
-from omnijarvis.vla.cpu.rows import quantize, rescale
+from omnijarvis.vla.cpu.rows import gelu, quantize, rescale
 
 _ROWS = 512  # at a time, so that their int32 sums are still in the cache when they are scaled
 
@@ -73,9 +74,21 @@ class Int8Linear(nn.Module):
         return out.view(x.dtype).unflatten(0, x.shape[:-1])
 
 
-def quantize_linears(model: nn.Module) -> None:
+class _Gelu(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        if x.shape[-1] % WIDTH:
+            return functional.gelu(x, approximate="tanh")
+        out = x.new_empty(x.shape)
+        gelu(array(x.flatten(0, -2)), array(out.flatten(0, -2)))
+        return out
+
+
+def quantize_tower(model: nn.Module) -> None:
+    """Swap a frozen model's linear layers, and the slow activation between them, for ours."""
     for name, child in model.named_children():
         if isinstance(child, nn.Linear) and not any(size % WIDTH for size in child.weight.shape):
             setattr(model, name, Int8Linear(child))
+        elif isinstance(child, GELUTanh):
+            setattr(model, name, _Gelu())
         else:
-            quantize_linears(child)
+            quantize_tower(child)

@@ -17,12 +17,13 @@ class Int8Passes:
     def __init__(self, network: Network, adapters: dict[str, Tensor]) -> None:
         """Quantise the network's layers and free their weights."""
         matrices = {}
-        for name, projection in network.projections():
-            weight: Tensor = projection.weight
-            if adapters:
-                weight = projection.merged(adapters[f"{name}.lora_a"], adapters[f"{name}.lora_b"])
+        for name, projection, weight in network.merged(adapters):
             matrices[name] = Int8Matrix(weight, projection.bias)
             projection.weight.data = torch.empty(0)
+        self._head = Int8Matrix(network.text_rows)
+        network.head = None
+        for rest in network.parameters():
+            rest.data = rest.data.clone()  # so that the mapped file of weights is let go
         self._layers = [
             (
                 array(layer.input_layernorm.float()),
@@ -32,7 +33,6 @@ class Int8Passes:
             for depth, layer in enumerate(network.layers)
         ]
         self._norm, self._eps = array(network.norm.float()), network.eps
-        self._head = Int8Matrix(network.text_rows)
         self._read_size = network.layers[0].out.inputs
 
     def hidden(self, x: Tensor, rope: Tensor, spans: list[Span], keep: list[int]) -> np.ndarray:

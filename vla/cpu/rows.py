@@ -96,3 +96,32 @@ def swiglu_backward(both: ndarray, grad: ndarray, out: ndarray) -> None:
             passed = load(grad, (row, at)) * sigmoid
             store(out, (row, at), passed * up * fma(gate, 1.0 - sigmoid, 1.0))
             store(out, (row, half + at), passed * gate)
+
+
+@kernel
+def gelu(x: ndarray, out: ndarray) -> None:
+    """The tanh approximation, written as the sigmoid that it equals."""
+    for row in range(len(x)):
+        for at in range(0, x.shape[1], WIDTH):
+            lanes = load(x, (row, at))
+            slope = fma(lanes * lanes, 0.044715, 1.0) * -np.sqrt(8 / np.pi)
+            store(out, (row, at), lanes / (1.0 + exp(lanes * slope)))
+
+
+@kernel
+def softmax(logits: ndarray, peaks: ndarray, log_sums: ndarray) -> None:
+    """In place. Also note each row's largest logit and its logsumexp."""
+    odds = np.empty(logits.shape[1], np.float32)
+    for row in range(len(logits)):
+        peak, sums = full(-1e30), full(0.0)
+        for at in range(0, logits.shape[1], WIDTH):
+            peak = larger(peak, load(logits, (row, at)))
+        top = largest(peak)
+        for at in range(0, logits.shape[1], WIDTH):
+            lanes = exp(load(logits, (row, at)) - top)
+            store(odds, (at,), lanes)
+            sums = sums + lanes
+        scale = 1 / total(sums)
+        for at in range(0, logits.shape[1], WIDTH):
+            store(logits, (row, at), load(odds, (at,)) * scale)
+        peaks[row], log_sums[row] = top, top - np.log(scale)

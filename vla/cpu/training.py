@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.autograd import Function
 
 from omnijarvis.vla.cpu import WIDTH, attention, rows
-from omnijarvis.vla.cpu.int8 import array
+from omnijarvis.vla.cpu.int8 import Int8Matrix, array
 
 
 class RmsNorm(Function):
@@ -44,6 +44,32 @@ class Swiglu(Function):
         out = both.new_empty(both.shape)
         rows.swiglu_backward(array(both), array(grad), array(out))
         return out
+
+
+class TextScores(Function):
+    """What the loss needs of a frozen head's logits: their logsumexp, the target's, the largest."""
+
+    @staticmethod
+    def forward(
+        context: Any, hidden: Tensor, targets: Tensor, head: Tensor, matrix: Int8Matrix
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits = torch.from_numpy(matrix(array(hidden))).view(hidden.dtype)
+        logits[:, len(head) :] = -1e30
+        picked = logits.gather(1, targets[:, None])[:, 0].float()
+        peaks, log_sums = torch.empty(len(hidden)), torch.empty(len(hidden))
+        rows.softmax(array(logits), array(peaks), array(log_sums))
+        context.save_for_backward(logits[:, : len(head)], (picked - log_sums).exp(), targets, head)
+        context.mark_non_differentiable(peaks)
+        return log_sums, picked, peaks
+
+    @staticmethod
+    def backward(context: Any, sum_grad: Tensor, picked_grad: Tensor, _: Tensor) -> Any:
+        chances, own, targets, head = context.saved_tensors
+        # The target's two terms all but cancel once it is likely, so they meet in float32.
+        chances[torch.arange(len(targets)), targets] = 0
+        grad = (chances @ head.to(chances.dtype)).float() * sum_grad[:, None]
+        grad += head[targets].float() * (own * sum_grad + picked_grad)[:, None]
+        return grad.to(chances.dtype), None, None, None
 
 
 class Attention(Function):

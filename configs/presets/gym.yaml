@@ -10,8 +10,7 @@ decoder:
   vision: {patch: 8, channels: 24, blocks: 2}
   width: 128
   temperature: 0.7
-loss: {code_swap: 1}
-tokenizer: {steps: 1000, batch_size: 32, lr: 3.0e-3, weight_decay: 0.01}
+tokenizer: {steps: 1000, batch_size: 32, optimizer: muon, lr: 4.0e-3, weight_decay: 0.01}
 sequence: {thought: false, ask_back: 0, talk: 0}
 vla: {steps: 100, batch_size: 8, lr: 6.0e-4}
 eval: {suites: [atomic], episodes: 50}

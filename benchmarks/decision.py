@@ -5,6 +5,7 @@ loaded anew for that, so it can draft only from the replies that it has written 
 """
 
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -15,6 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from benchmarks import _llama_cpp
 from benchmarks._stock_lm import pixel_values, stock_model
 from benchmarks.harness import alternate, row
 from omnijarvis.rollout.brain import Brain
@@ -26,6 +28,7 @@ from omnijarvis.worlds.registry import make_world
 
 TASKS = ("make a stone pickaxe", "collect wood", "make a stone sword", "find water and drink")
 MAX_TOKENS = 96
+TOKENS = 16  # written to time one
 clock = time.perf_counter
 Side = Callable[[Sequence[Dialogue]], list[Reply]]
 
@@ -40,7 +43,7 @@ def run(name: str = "crafter", sizes: Sequence[tuple[int, int]] = ((1, 24), (16,
     trial = alternate(*(lambda s=s: s(plays[0][0]) for s in sides.values()), rounds=1, clock=clock)
     best = list(sides)[trial.index(min(trial))]
     rows = [_race(Engine.load(folder, "cpu"), sides[best], play) for play in plays]
-    return [*(each | {"peer_precision": best} for each in rows), _floor(folder)]
+    return [*(each | {"peer_precision": best} for each in rows), *_one_token(folder)]
 
 
 def _play(brain: Brain, episodes: int, decisions: int) -> list[list[Dialogue]]:
@@ -124,25 +127,34 @@ def _peer(folder: Path, vocabulary: Vocabulary, dtype: torch.dtype) -> Side:
     return decide
 
 
-def _floor(folder: Path) -> dict[str, Any]:
-    """One undrafted token, against the time to read as many bytes as its weights take."""
+def _one_token(folder: Path) -> list[dict[str, Any]]:
+    """An undrafted token, against reading as many bytes as its weights take, and llama.cpp."""
     model, adapters = saved.load(folder, saved.Record.read(folder))
-    read = [model.network.text_rows, *model.network.layers.parameters()]
+    read = [model.network.text_rows, *(p.weight for _, p in model.network.projections())]
     count = sum(weight.numel() for weight in read)
-    engine = Engine(model, adapters, "cpu")
-    engine.drafting = False
-    width = {"int8": 1, "bf16": 2, "fp32": 4}[engine.precision]
-    weights = torch.ones(count * width // 4)
-    prompt = [(Turn((Text("Go on."),)),)]
-    times: list[float] = []
-    gaps: list[float] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        peers: dict[str, Callable[[], float]] = {}
+        if _llama_cpp.available():
+            _llama_cpp.write_model(model.network, path := Path(scratch, "lm.gguf"))
+            peers["llama.cpp"] = lambda: _llama_cpp.token_seconds(path, TOKENS)
+        engine = Engine(model, adapters, "cpu")
+        engine.drafting = False
+        weights = torch.ones(count * {"int8": 1, "bf16": 2, "fp32": 4}[engine.precision] // 4)
+        peers["the memory floor"] = lambda: alternate(weights.sum, clock=clock)[0]
 
-    def write() -> None:
-        times.clear()
-        engine.generate(
-            prompt, code="never", max_tokens=16, on_text=lambda *_: times.append(clock())
-        )
-        gaps.extend(b - a for a, b in pairwise(times))
+        def ours() -> float:
+            times: list[float] = []
+            engine.generate(
+                [(Turn((Text("Go on."),)),)],
+                code="required",
+                max_tokens=TOKENS,
+                on_text=lambda *_: times.append(clock()),
+            )
+            # The last gaps are those of the behaviour tokens, which skip the head.
+            gaps = [b - a for a, b in pairwise(times)]
+            return statistics.fmean(gaps[: 1 - len(engine.levels)] or gaps)
 
-    _, floor = alternate(write, weights.sum, clock=clock)
-    return row("a token, against the memory floor", statistics.median(gaps), floor, "s/token")
+        rounds = [[side() for side in (ours, *peers.values())] for _ in range(5)]
+    own, *others = map(statistics.median, zip(*rounds, strict=True))
+    pairs = zip(peers, others, strict=True)
+    return [row(f"a token, against {name}", own, theirs, "s/token") for name, theirs in pairs]

@@ -109,9 +109,9 @@ class Engine:
         if not self.levels and (code == "required" or any(t is not None for t in thought or ())):
             raise UserError("An untuned model has no behaviour tokens. Load a trained agent.")
         rules = Rules(code if self.levels else "never", max_tokens, temperature, code_temperature)
-        slots, seeds, thought = (
-            [None] * len(dialogues) if given is None else given for given in (slots, seeds, thought)
-        )
+        absent = [None] * len(dialogues)
+        slots, thought = slots or absent, thought or absent
+        seeds = absent if seeds is None else seeds  # which may be an array
         named = [slot for slot in slots if slot is not None]
         if len(set(named)) < len(named):
             raise ValueError("two dialogues of one call cannot share a slot")
@@ -156,7 +156,8 @@ class Engine:
         # A drafted token pays if it is likely to save more of a pass's fixed cost than it adds.
         least = crowd / (crowd + PASS_COST) if self.drafting else 1.0
         ids: list[int] = []
-        spans, keep, drafts = [], [], {}
+        keep: list[int] = []
+        spans, drafts = [], {}
         for stream in streams:
             at = len(stream.cache.tokens)
             new = stream.ids[at : at + ROWS]

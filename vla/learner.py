@@ -84,14 +84,15 @@ class Learner(nn.Module):
         steps = torch.arange(paths.shape[1], device=paths.device)
         brought = ((steps >= shared[:, None]) & (steps < lengths[:, None])).nonzero(as_tuple=True)
 
+        def padded(heads: Tensor) -> Tensor:
+            # Unlike indexing, this adds up a shared token's gradients in a fixed order.
+            rows = functional.embedding(paths, heads.flatten(1))
+            return rows.unflatten(2, heads.shape[1:]).transpose(1, 2)
+
         def attend(qkv: Tensor) -> Tensor:
-            heads = [
-                # Unlike indexing, this adds up a shared token's gradients in a fixed order.
-                functional.embedding(paths, part.flatten(1)).unflatten(2, part.shape[1:])
-                for part in self.network.split_heads(qkv, rope)
-            ]
+            queries, keys, values = map(padded, self.network.split_heads(qkv, rope))
             read = functional.scaled_dot_product_attention(
-                *(part.transpose(1, 2) for part in heads), is_causal=True, enable_gqa=True
+                queries, keys, values, is_causal=True, enable_gqa=True
             )
             return read.transpose(1, 2)[brought].flatten(1)
 

@@ -1,7 +1,7 @@
 """A base model's text layers, rebuilt to run on tokens packed into one matrix, and its eyes."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -80,7 +80,8 @@ class Network(nn.Module):
         self.code_head = (
             None if head is embedding else nn.Parameter(head[text_size:].float(), False)
         )
-        self.layers = nn.ModuleList(Layer(layer, self.eps) for layer in text.layers)
+        layers = nn.ModuleList(Layer(layer, self.eps) for layer in text.layers)
+        self.layers = cast(Sequence[Layer], layers)
         self.norm = text.norm.weight
         self._rotary = (text.rotary_emb,)  # in a tuple, to stay on the CPU and in float32
         self._grid_positions = family.grid_positions

@@ -73,7 +73,8 @@ class FloatPasses:
     ) -> None:
         for _, projection, weight in network.merged(adapters):
             projection.weight.data = weight.to(dtype)
-        network.layers.to(device, dtype)
+        for layer in network.layers:
+            layer.to(device, dtype)
         self._norm, self._head = network.norm.to(device), network.text_rows.to(device, dtype)
         self._network, self._device, self.cache_dtype = network, device, dtype
 

@@ -65,10 +65,10 @@ class Vocabulary:
         def control(text: str) -> list[int]:
             return base.tokenizer.encode(text, add_special_tokens=False).ids
 
-        self.end: int | None = base.tokenizer.token_to_id(family.end)
-        if self.end is None:
+        if (end := base.tokenizer.token_to_id(family.end)) is None:
             raise UserError(f"{base.name} has no {family.end} token. Choose its instruct version.")
-        added = base.tokenizer.get_added_tokens_decoder().keys() - {self.end}
+        self.end: int = end
+        added = base.tokenizer.get_added_tokens_decoder().keys()
         unused = range(self._plain.get_vocab_size(), self.text_size)
         self.never_written = sorted(i for i in {*added, *unused} - {self.end} if i < self.text_size)
         self._gap = family.gap

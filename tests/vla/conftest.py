@@ -72,7 +72,7 @@ def stock_logits(model, ids, pictures):
     """The logits (L, V) of one plain pass."""
     inputs = {"input_ids": torch.tensor([ids])}
     kind = model.config.model_type
-    if pictures and kind == "qwen2_vl":
+    if pictures and kind.startswith("qwen"):
         from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import (
             Qwen2VLImageProcessorPil,
         )
@@ -82,7 +82,7 @@ def stock_logits(model, ids, pictures):
         inputs["mm_token_type_ids"] = (inputs["input_ids"] == model.config.image_token_id).int()
     elif pictures:
         pixels = torch.tensor(np.stack(list(pictures.values()))).permute(0, 3, 1, 2) / 127.5 - 1
-        inputs["pixel_values"] = (pixels[None] if kind == "idefics3" else pixels).contiguous()
+        inputs["pixel_values"] = (pixels if kind == "llava" else pixels[None]).contiguous()
     return model(**inputs).logits[0]
 
 

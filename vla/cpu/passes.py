@@ -28,7 +28,7 @@ class Int8Passes:
             (
                 array(layer.input_layernorm.float()),
                 array(layer.post_attention_layernorm.float()),
-                *(matrices[f"layers.{depth}.{name}"] for name in PROJECTIONS),
+                [matrices[f"layers.{depth}.{name}"] for name in PROJECTIONS],
             )
             for depth, layer in enumerate(network.layers)
         ]
@@ -42,7 +42,7 @@ class Int8Passes:
             for span in spans
         ]
         read = np.empty((len(state), self._read_size), np.float32)
-        for depth, (norm, second_norm, qkv, out, gate_up, down) in enumerate(self._layers):
+        for depth, (norm, second_norm, (qkv, out, gate_up, down)) in enumerate(self._layers):
             heads = qkv(self._normed(state, norm))
             for rows, at, keys, values in caches:
                 remember(heads, angles, rows, at, keys[depth], values[depth])

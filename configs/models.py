@@ -60,4 +60,3 @@ class LossSettings:
     intent: float = 1.0  # its stated goal, or else its instruction, from its code
     actions: float = 0.0  # how often it took each action, from its code; needs no log at all
     code_dropout: float = 0.05  # share of chunks played with no code, for guidance
-    code_swap: float = 0.0  # share played with the code of any chunk of the same intent

@@ -47,7 +47,7 @@ class Autoencoder(nn.Module):
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         clips = Clips(*(batch[name] for name in Clips._fields))
         values, steps = self.encoder(clips)
-        result = clone(self.decoder, batch, self._swapped(values, batch["label"]))
+        result = clone(self.decoder, batch, values)
         if not self.training:
             others = clone(self.decoder, batch, values.roll(len(values) // 2, 0))
             result["shuffled_code_loss"] = others["action_loss"]
@@ -81,15 +81,6 @@ class Autoencoder(nn.Module):
             result[f"{name}_loss"] = tally(loss, len(values))
         return result
 
-    def _swapped(self, values: Tensor, labels: Tensor) -> Tensor:
-        """A short chunk's code can spell out its route, which no LM could give in advance. With
-        another chunk's code for the same intent, the decoder has to find the way by itself."""
-        if not (self.training and self.weights.code_swap):
-            return values
-        moved = torch.rand(len(labels), device=labels.device) < self.weights.code_swap
-        alike = (labels[:, None] == labels) & (moved & (labels != IGNORE))[:, None]
-        return values[torch.multinomial(alike.fill_diagonal_(True).float(), 1)[:, 0]]
-
 
 class TokenizerJob:
     def __init__(self, settings: Settings, mixture: Mixture, inputs: dict[str, Any]) -> None:
@@ -102,7 +93,7 @@ class TokenizerJob:
         self.events = [name for name, _ in events.most_common(MOST_EVENTS)]
         labels: Counter[str] = Counter()
         sampled = sorted(mixture.training, key=lambda episode: episode.digest)[:300]
-        for episode in sampled if settings.loss.intent or settings.loss.code_swap else ():
+        for episode in sampled if settings.loss.intent else ():
             labels.update(filter(None, self.spans.script(episode).labels))
         self.labels = {name: i for i, (name, _) in enumerate(labels.most_common(MOST_LABELS))}
         self.model = self._build(Tokenizer.new(mixture.spec, settings))

@@ -17,5 +17,5 @@ dagger:
   own_codes: 0.15
   train:
     {steps: 1500, batch_size: 16, optimizer: muon, lr: 2.5e-3, weight_decay: 0.03, validate_every: 1500}
-vla: {steps: 2000, batch_size: 8, lr: 6.0e-4, save_every: 100}
+vla: {steps: 2400, batch_size: 8, lr: 8.0e-4, save_every: 100, validate_every: 300}
 eval: {suites: [atomic, programmatic, crafter], episodes: 50}

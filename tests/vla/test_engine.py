@@ -97,6 +97,17 @@ def test_replies_do_not_depend_on_drafts_batches_or_caches(
         assert engine.generate(PROMPTS, seeds=range(4), slots=slots, **options) == plain
 
 
+def test_int8_logits_are_the_same_bits_however_tokens_are_grouped(saved_lm, seen):
+    engine = Engine.load(saved_lm("tiny-smolvlm"), "cpu", "int8")
+    prompts = [(Turn((Text("wood " * count),)),) for count in (3, 40)]
+    for batch in (prompts[:1], prompts[1:], prompts):
+        engine.generate(batch, code="required", max_tokens=6)
+    logits = {}
+    for ids, _, _, code_logits in seen:
+        assert np.array_equal(logits.setdefault(tuple(ids), code_logits), code_logits)
+    assert len(logits) == len(seen) / 2
+
+
 def test_a_slot_reads_only_what_changed(engine, monkeypatch):
     rows = count_rows(engine, monkeypatch)
     engine.drafting = False

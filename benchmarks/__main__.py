@@ -17,7 +17,7 @@ from omnijarvis.configs.progress import say
 
 MODULES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.ispkg]
 # A module named after a keyword ends in an underscore.
-NAMES = {name.rstrip("_"): name for name in MODULES if name != "harness" and name[0] != "_"}
+NAMES = {m.rstrip("_").replace("_", "-"): m for m in MODULES if m != "harness" and m[0] != "_"}
 
 
 def main(

@@ -96,7 +96,8 @@ def typed(kind: type[T], values: Any, where: str) -> T:
 def _overlay(default: Any, values: Any, prefix: str, where: str) -> Any:
     if not isinstance(values, Mapping):
         raise UserError(f"{prefix[:-1]} in {where} is a group. Set a key in it: {prefix}KEY=VALUE.")
-    types, changes = {field.name: field.type for field in fields(default)}, {}
+    types: dict[str, Any] = {field.name: field.type for field in fields(default)}
+    changes = {}
     for key, value in values.items():
         if key not in types:
             near = difflib.get_close_matches(str(key), types, 1)

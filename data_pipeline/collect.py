@@ -46,11 +46,12 @@ def lesson(
     world: World, env: Any, writer: DatasetWriter, seed: int, max_steps: int, **source: Any
 ) -> Generator[Moment, Move, None]:
     """Record one episode of the curriculum. The teacher sets the goals; the caller moves."""
-    rng, wording = np.random.default_rng(seed), Wording(world)
+    # Not the stream of `seed` alone, which the environment draws its layout from.
+    rng, wording = np.random.default_rng([seed, 2]), Wording(world)
     curriculum = world.curriculum
     frame, info = env.reset(seed=seed, options=curriculum.start(rng) if curriculum else None)
     teacher = world.need("teacher")(env)
-    tasks = curriculum.tasks(rng) if curriculum else [_any_task(world, seed)]
+    tasks = curriculum.tasks(rng) if curriculum else [_any_task(world, rng)]
     with writer.episode(f"seed-{seed:09d}", seed=seed, source=source) as episode:
         over, instruction = False, ""
         for task in tasks:
@@ -133,8 +134,5 @@ def _record(name: str, out: Path, settings: CollectSettings, seeds: list[int]) -
                 say(f"Seed {seed} was not recorded: {error}")
 
 
-def _any_task(world: World, seed: int) -> Task:
-    # Gymnasium gives the environment the seed's own stream. Drawn from that, the task would be
-    # tied to the layout's first random choice, and a model would read it from the frame.
-    rng = np.random.default_rng([seed, 2])
+def _any_task(world: World, rng: np.random.Generator) -> Task:
     return pick(rng, [task for suite in world.need("suites").values() for task in suite])

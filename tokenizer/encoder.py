@@ -21,7 +21,7 @@ class Clips(NamedTuple):
     """Chunks laid end to end in B rows of up to L steps. A step is a frame and the one after."""
 
     frames: Tensor  # (N, H, W, 3) uint8
-    index: Tensor  # (B, L): the step's first frame
+    before: Tensor  # (B, L): the step's first frame
     owner: Tensor  # (B, L): its chunk, or -1 for padding
     offset: Tensor  # (B, L): steps since its chunk began
 
@@ -82,7 +82,7 @@ class BehaviourEncoder(nn.Module):
     def forward(self, clips: Clips) -> tuple[Tensor, Tensor]:
         """Each chunk's code values, (chunks, levels), and each real step's features, (steps, D)."""
         seen = self.vision(clips.frames)
-        before, after = seen[clips.index], seen[clips.index + 1]
+        before, after = seen[clips.before], seen[clips.before + 1]
         x = self.change(torch.cat([after, after - before], -1)) + self.position(clips.offset)
         together = (clips.owner[:, :, None] == clips.owner[:, None, :])[:, None]
         for layer in self.layers:

@@ -124,10 +124,11 @@ class Spans:
         targets = actions.encode(log.advised).astype(np.int32)
         if self.data.drop_idle:
             targets[(targets == idle).all(1)] = IGNORE
+        commands: list[Code | None] = [log.codes.get(chunk.start) for chunk in chunks]
         return Script(
             chunks=chunks,
             labels=[c.goal.label if c.goal else log.instructions[c.start] for c in chunks],
-            codes=list(accumulate((log.codes.get(c.start) for c in chunks), lambda a, b: b or a)),
+            codes=list(accumulate(commands, lambda earlier, now: now or earlier)),
             targets=targets,
             previous=np.concatenate([idle, actions.encode(log.actions)]).astype(np.int32),
             inventory=counts(self.spec.items, log.inventory),

@@ -59,8 +59,7 @@ def _open(path: Path) -> Iterator[tuple[Pictures, float, str]]:
     """A video's pictures, its frame rate and its comment."""
     if path.suffix.lower() != ".gif":
         with open_video(path) as video:
-            comment = video._container.metadata.get("comment", "")
-            yield ((frame, 1) for frame in video.frames()), video.rate, comment
+            yield ((frame, 1) for frame in video.frames()), video.rate, video.comment
         return
     try:
         with Image.open(path, formats=["GIF"]) as gif:

@@ -1,14 +1,13 @@
 """Accuracy by category, with intervals that allow for several questions on one subject."""
 
-import math
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from omnijarvis.qa_eval.question import SINGLE_FACTS
+from omnijarvis.rollout.scores import wilson
 
-Z = 1.96  # 95%
 Row = Mapping[str, Any]
 
 
@@ -19,10 +18,8 @@ def interval(groups: Sequence[Sequence[bool]]) -> tuple[float, float]:
     variance = sum((sum(group) - share * len(group)) ** 2 for group in groups) / total**2
     unanimous = share in (0, 1)  # no spread to measure, so each subject counts once
     size = len(groups) if unanimous else min(total, share * (1 - share) / max(variance, 1e-12))
-    centre = share + Z**2 / (2 * size)
-    margin = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
-    scale = 1 + Z**2 / size
-    return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
+    low, high = wilson(share, size)
+    return low, high
 
 
 def score(rows: Sequence[Row]) -> dict[str, Any]:

@@ -1,12 +1,20 @@
 """Carrying out one instruction, or imitating one clip, from start to end."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
+from omnijarvis.configs.errors import UserError
+from omnijarvis.data_pipeline.drawing import Caption
+from omnijarvis.data_pipeline.film import Film
 from omnijarvis.rollout.realtime import Clock
+from omnijarvis.rollout.runner import Player, Seat, Trial, run
 from omnijarvis.rollout.session import Session
 from omnijarvis.vla.pieces import Code
 from omnijarvis.worlds.tasks import Task
+from omnijarvis.worlds.wording import Wording
+from omnijarvis.worlds.world import World
 
 
 def play(
@@ -45,3 +53,23 @@ def play(
         on_time = clock.met / clock.ticks if clock.ticks else None
         result |= {"tick_rate": 1 / clock.period, "on_time": on_time, "waited": session.waited}
     return result
+
+
+def play_baseline(
+    player: Player, world: World, instruction: str, seed: int, steps: int | None, film: Film | None
+) -> dict[str, Any]:
+    """The same for a player that reads no text, so the world must know the task."""
+    if not (task := Wording(world).understand(instruction)):
+        raise UserError(f"A baseline needs a task that {world.spec.name} can judge. Reword it.")
+
+    def watch(seat: Seat) -> None:
+        if film:
+            film.add(seat.frame, Caption(instruction, status=f"step {seat.steps}"))
+
+    trial = Trial(replace(task, steps=steps or task.steps), instruction, seed)
+    with film or nullcontext():
+        ((_, result),) = run(world, player, [trial], watch=watch)
+    if "crash" in result:
+        raise UserError(f"The game crashed: {result['crash']}")
+    about = {"world": world.spec.name, "seed": seed, "instruction": instruction}
+    return about | result | {"question": None, "decisions": []}

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from omnijarvis.rollout.mind import Mind
 
 
+def is_baseline(name: str) -> bool:
+    """Whether `--agent` names a player with no language model."""
+    return name in ("teacher", "random") or name.endswith((".model", ".weights"))
+
+
 def load_player(
     name: str, world: str | None, device: str | None = None, guidance: float | None = None
 ) -> tuple[Player, World]:
@@ -24,7 +29,7 @@ def load_player(
     if name in ("teacher", "random"):
         loaded = load_world(world or "crafter")
         return TeacherPlayer(loaded) if name == "teacher" else RandomPlayer(loaded.spec), loaded
-    if name.endswith((".model", ".weights")):
+    if is_baseline(name):
         from omnijarvis.rollout.vpt_baseline import VptPlayer
 
         return VptPlayer(name, device), world_for(VptPlayer.spec, world)

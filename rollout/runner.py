@@ -53,9 +53,16 @@ class Player(Protocol):
 
 
 def run(
-    world: World, player: Player, trials: Sequence[Trial], parallel: int = 64
+    world: World,
+    player: Player,
+    trials: Sequence[Trial],
+    parallel: int = 64,
+    watch: Callable[[Seat], None] | None = None,
 ) -> Iterator[tuple[Trial, dict[str, Any]]]:
-    """Yield each trial's result as it ends. A crashed one is just {"crash": cause}."""
+    """Yield each trial's result as it ends. A crashed one is just {"crash": cause}.
+
+    `watch` is shown each seat before its step.
+    """
     queue, actions = list(reversed(trials)), world.spec.actions
     idle = actions.flatten(actions.noop())
     with ExitStack() as stack:
@@ -81,6 +88,8 @@ def run(
                 if action is None:
                     waiting.append(seat)
                     continue
+                if watch:
+                    watch(seat)
                 seat.idle += np.array_equal(actions.flatten(action), idle)
                 if (result := _step(seat, action)) is None:
                     moving.append(seat)

@@ -34,8 +34,7 @@ def summarise(results: Sequence[tuple[Trial, Result]]) -> dict[str, Any]:
     for group in dict.fromkeys(filter(None, (tasks[name].group for name in rows))):
         members = [name for name in rows if tasks[name].group == group]
         wins = [result["success"] for name in members for result in played[name]]
-        groups[group] = {"success": float(np.mean(wins)), "success_interval": wilson(wins)}
-        groups[group]["published"] = tasks[members[0]].published
+        groups[group] = _success(wins) | {"published": tasks[members[0]].published}
     return {"tasks": rows, "groups": groups, "crashes": sum("crash" in r for _, r in results)}
 
 
@@ -50,11 +49,15 @@ def bootstrap(values: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> lis
     return np.percentile(drawn, [2.5, 97.5]).tolist()
 
 
-def wilson(wins: Sequence[bool]) -> list[float]:
-    """An interval for a rate that stays honest at 0 and at 1."""
-    n, rate = len(wins), float(np.mean(wins))
+def wilson(rate: float, n: float) -> list[float]:
+    """A 95% interval for a rate seen in `n` trials, which stays honest at 0 and at 1."""
     centre, half = rate + Z**2 / (2 * n), Z * (rate * (1 - rate) / n + (Z / (2 * n)) ** 2) ** 0.5
     return [min(max(edge / (1 + Z**2 / n), 0.0), 1.0) for edge in (centre - half, centre + half)]
+
+
+def _success(wins: Sequence[bool]) -> dict[str, Any]:
+    rate = float(np.mean(wins))
+    return {"success": rate, "success_interval": wilson(rate, len(wins))}
 
 
 def _endless(task: Task) -> bool:
@@ -75,8 +78,7 @@ def _task(task: Task, results: Sequence[Result]) -> dict[str, Any]:
         "episodes": len(results),
         "mean": float(counts.mean()),
         "mean_interval": bootstrap(counts, np.mean),
-        "success": float(np.mean(wins)),
-        "success_interval": wilson(wins),
+        **_success(wins),
         "steps": float(np.mean([r["steps"] for r in results])),
         "decisions": float(np.mean([r.get("decisions", 0) for r in results])),
         "idle": sum(r["idle"] for r in results) / sum(r["steps"] for r in results),

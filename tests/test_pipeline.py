@@ -102,3 +102,10 @@ def test_help_does_not_import_torch():
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert "torch" not in loaded.split()
+
+
+def test_a_baseline_plays_and_is_filmed(cli, tmp_path):
+    video = tmp_path / "teacher.mp4"
+    _, output, _ = cli("play", "get 2 wood", "--agent", "teacher", "--video", video, "--json")
+    assert json.loads(output)["events"]["collect_wood"] == 2
+    assert video.stat().st_size > 1000

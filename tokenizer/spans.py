@@ -124,7 +124,9 @@ class Spans:
         targets = actions.encode(log.advised).astype(np.int32)
         if self.data.drop_idle:
             targets[(targets == idle).all(1)] = IGNORE
-        commands: list[Code | None] = [log.codes.get(chunk.start) for chunk in chunks]
+        # Only DAgger's labels answer to the code; in a console recording a person may have played.
+        given = log.codes if episode.source.get("commanded") else {}
+        commands: list[Code | None] = [given.get(chunk.start) for chunk in chunks]
         return Script(
             chunks=chunks,
             labels=[c.goal.label if c.goal else log.instructions[c.start] for c in chunks],

@@ -22,6 +22,7 @@ class Video:
         self._container, self._stream = container, container.streams.video[0]
         self._stream.thread_count, self._stream.thread_type = threads, "AUTO"
         self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 20)
+        self.comment: str = container.metadata.get("comment", "")
         self.damaged = False  # known once `frames` has run out
 
     def frames(self, start: float = 0.0) -> Iterator[np.ndarray]:

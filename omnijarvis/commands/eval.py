@@ -15,7 +15,7 @@ from omnijarvis.commands._shared import (
 def command(
     suite: Annotated[str, typer.Argument(help="atomic, programmatic or crafter.")],
     agent: Annotated[
-        str, typer.Option(help="A shipped name, a folder, a Hub id, `teacher` or `random`.")
+        str, typer.Option(help="An agent, `teacher`, `random` or VPT's .weights file.")
     ] = "crafter",
     world: WorldOption = None,
     episodes: Annotated[

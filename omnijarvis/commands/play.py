@@ -45,8 +45,9 @@ def command(
 ) -> None:
     """Have an agent carry out an instruction, or steer it from the console."""
     from omnijarvis.data_pipeline.clips import check_clip
-    from omnijarvis.data_pipeline.film import check_video
+    from omnijarvis.data_pipeline.film import Film, check_video
     from omnijarvis.rollout.folders import find_agent
+    from omnijarvis.rollout.players import is_baseline, load_player, world_for
     from omnijarvis.worlds.registry import load_world
     from omnijarvis.worlds.world import FIRST_EVALUATION_SEED
 
@@ -64,16 +65,23 @@ def command(
         check_clip(imitate)
     if world:
         load_world(world).need("make")
-    folder, seed = find_agent(agent), FIRST_EVALUATION_SEED if seed is None else seed
+    seed = FIRST_EVALUATION_SEED if seed is None else seed
+    if is_baseline(agent) and (not instruction or imitate or realtime):
+        raise UserError("A baseline needs an instruction, and takes no --imitate or --realtime.")
+    folder = None if is_baseline(agent) else find_agent(agent)
 
     from omnijarvis.rollout.mind import checked
+    from omnijarvis.rollout.play import play, play_baseline
 
     text = checked(" ".join(instruction)) if instruction else None
+    if folder is None:
+        player, loaded = load_player(agent, world, device)
+        film = Film(video, loaded.spec.tick_rate, overwrite) if video else None
+        result = play_baseline(player, loaded, str(text), seed, steps, film)
+        return report(result | {"video": video and str(video)}, as_json, _show)
 
     from omnijarvis.rollout.brain import Brain
     from omnijarvis.rollout.imitation import clip_codes
-    from omnijarvis.rollout.play import play
-    from omnijarvis.rollout.players import world_for
     from omnijarvis.rollout.realtime import Clock
     from omnijarvis.rollout.session import Session
 

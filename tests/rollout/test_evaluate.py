@@ -51,4 +51,4 @@ def test_batching_changes_no_result():
 
 def test_the_score_is_crafters_geometric_mean():
     assert achievement_score(np.array([[1, 1, 0], [1, 0, 0]])) == pytest.approx(16.27, abs=0.01)
-    assert wilson([True] * 10) == pytest.approx([0.7225, 1.0], abs=1e-4)
+    assert wilson(1.0, 10) == pytest.approx([0.7225, 1.0], abs=1e-4)

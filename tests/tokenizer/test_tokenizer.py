@@ -65,7 +65,9 @@ def train_on_lamps(folder, telling, *overrides):
 
 
 def test_with_no_log_a_clips_code_makes_the_decoder_do_the_same(tmp_path, capsys):
-    tokenizer = train_on_lamps(tmp_path, True, "train.steps=80", "train.lr=0.02", "train.optimizer=muon")
+    tokenizer = train_on_lamps(
+        tmp_path, True, "train.steps=80", "train.lr=0.02", "train.optimizer=muon"
+    )
     assert "CARRIES NOTHING" not in capsys.readouterr().err
     assert tokenizer.report["shuffled_code_loss"] > 5 * tokenizer.report["action_loss"]
     rng, motor = np.random.default_rng(1), Motor(tokenizer)

@@ -12,7 +12,7 @@ decoder:
   temperature: 0.7
 tokenizer: {steps: 2000, batch_size: 16, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:
-  rounds: 8
+  rounds: 5
   episodes: 700
   own_codes: 0.15
   train:

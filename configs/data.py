@@ -38,10 +38,11 @@ class SequenceSettings:
     thought: bool = True
     caption: bool = False
     ask_back: float = 0.04  # share of examples that are unclear or impossible instructions
+    openings: float = 0.0  # share that are a task's first decision, to set against those
     talk: float = 0.03  # share that are questions about the present moment
     conversations: float = 0.2  # share drawn from JSONL files, when there are also episodes
     temperature: float = 0.0  # for sampling in play
 
     def __post_init__(self) -> None:
-        if self.history < 0 or min(self.ask_back, self.talk, self.conversations) < 0:
+        if self.history < 0 or min(self.ask_back, self.openings, self.talk, self.conversations) < 0:
             raise UserError("The sequence settings cannot be negative.")

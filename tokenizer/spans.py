@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -126,11 +125,13 @@ class Spans:
             targets[(targets == idle).all(1)] = IGNORE
         # Only DAgger's labels answer to the code; in a console recording a person may have played.
         given = log.codes if episode.source.get("commanded") else {}
-        commands: list[Code | None] = [given.get(chunk.start) for chunk in chunks]
+        codes: list[Code | None] = []
+        for chunk in chunks:
+            codes.append(given.get(chunk.start, codes[-1] if codes else None))
         return Script(
             chunks=chunks,
             labels=[c.goal.label if c.goal else log.instructions[c.start] for c in chunks],
-            codes=list(accumulate(commands, lambda earlier, now: now or earlier)),
+            codes=codes,
             targets=targets,
             previous=np.concatenate([idle, actions.encode(log.actions)]).astype(np.int32),
             inventory=counts(self.spec.items, log.inventory),

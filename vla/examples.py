@@ -57,6 +57,8 @@ class Decisions:
             return dialogue(instruction, [(situation, Reply(question))], self.settings)
         rarest = max(self.weights.values())
         last = draw(np.cumsum([self.weights.get(note.kind, rarest) for note in notes]), rng)
+        if roll > 1 - self.settings.openings:
+            last = pick(rng, [i for i, note in enumerate(notes) if note.first])
         note = notes[last]
         if roll < self.settings.ask_back + self.settings.talk:
             (scene,) = dialogue(note.task, [(self._situation(episode, note), None)], self.settings)

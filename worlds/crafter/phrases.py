@@ -1,7 +1,9 @@
 """What people call the things that can be done in Crafter. Unseen ones are for evaluation."""
 
+from dataclasses import replace
 from itertools import product
 
+from omnijarvis.worlds.crafter import rare_words
 from omnijarvis.worlds.facts import Phrase
 
 
@@ -55,7 +57,7 @@ def _tool(material: str, tool: str) -> Phrase:
     return _phrase(_MAKE, f"{','.join(seen)} | {','.join(unseen)}")
 
 
-PHRASES = {
+_COMMON = {
     "collect_wood": _phrase(
         f"{_GET}, chop, cut, harvest | acquire, round up",
         "{n} wood, {n} log{s}, {n} timber, {n} piece{s} of wood, {n} firewood, {n} plank{s} "
@@ -127,6 +129,29 @@ PHRASES = {
         wanted=False,
     ),
 }
+
+
+def _widened(phrase: Phrase, verbs: str, nouns: str, more: str) -> Phrase:
+    """Add rare verbs with every noun, and rare nouns with the plainest verb."""
+    (verb, _), (noun, _), (extra, _) = map(_split, (verbs, nouns, more))
+    plain, _, usual = phrase.commands[0].partition(" ")
+    rare = (*product(verb, (*(phrase.wants or (usual,)), *noun)), *product([plain] * 4, noun))
+    # Repeated, so that the common wordings and the whole commands keep their share.
+    common = phrase.commands * (1 + len(rare) // (2 * len(phrase.commands)))
+    commands = (*common, *map(" ".join, rare), *extra * (1 + len(rare) // 30))
+    return replace(phrase, commands=commands, wants=phrase.wants and (*phrase.wants, *noun))
+
+
+def _rare_tool(material: str, tool: str) -> tuple[str, str, str]:
+    stuffs, names = _split(rare_words.MATERIALS[material])[0], _split(rare_words.TOOLS[tool])[0]
+    nouns = [*(f"{stuff} {tool}" for stuff in stuffs), *(f"{material} {name}" for name in names)]
+    return rare_words.MAKE, ",".join(f"{'an' if n[0] in 'io' else 'a'} {n}" for n in nouns), ""
+
+
+_RARE = rare_words.RARE | {
+    f"make_{m}_{t}": _rare_tool(m, t) for m, t in product(_MATERIALS, _TOOLS)
+}
+PHRASES = _COMMON | {name: _widened(_COMMON[name], *words) for name, words in _RARE.items()}
 
 # Every fourth is kept for evaluation.
 IMPOSSIBLE = (

@@ -21,7 +21,7 @@ from omnijarvis.data_pipeline.unclear import clarified, unclear
 from omnijarvis.worlds.registry import world_of
 from omnijarvis.worlds.tasks import Objective, Progress, Task
 from omnijarvis.worlds.teacher import Goal
-from omnijarvis.worlds.wording import Wording
+from omnijarvis.worlds.wording import FRAMES, Wording
 from omnijarvis.worlds.world import WorldSpec
 
 KIND = "annotations"
@@ -66,7 +66,7 @@ class Hindsight:
         self.thinker = Thinker(self.wording)
         self._understand = cache(self.wording.understand)
         facts = self.wording.facts
-        words = repr((facts.phrases, facts.needs, facts.reasons, len(facts.recipes)))
+        words = repr((facts.phrases, facts.needs, facts.reasons, len(facts.recipes), FRAMES))
         self.name = f"hindsight-{fingerprint([VERSION, asdict(chunk), words])}"
 
     def notes(self, episode: Episode) -> list[Note]:

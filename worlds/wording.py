@@ -24,6 +24,15 @@ COMMAND_FRAMES = {
         *("let's {}", "you should {}", "time to {}", "{} for me", "{} now", "we need to {}"),
         *("I'd like you to {}", "hey, {}", "ok, {}", "why don't you {}?", "next, {}", "{}, thanks"),
         *("it would help if you could {}", "be a friend and {}", "{} as fast as you can"),
+        *("new objective: {}", "quest: {}", "today's chore is to {}", "kindly {}"),
+        *("your assignment is to {}", "orders from the captain: {}", "venture forth and {}"),
+        *("wander off and {}", "{} before supper", "{} at your earliest convenience"),
+        *("would it be possible to {}?", "it is imperative that you {}", "spare a minute to {}"),
+        *("I reckon you ought to {}", "make it a priority to {}", "{} whenever convenient"),
+        *("attention, robot: {}", "hurry along and {}", "suppose you {}"),
+        *("{}, if it's no trouble", "any way you might {}?", "get cracking and {}"),
+        *("I insist that you {}", "step outside and {}", "your duty, brave one, is to {}"),
+        *("reminder: {}", "{}, pronto", "have a shot and {}"),
     ),
     True: (
         *("{}", "do me a favour and {}", "how about you {}?", "your mission: {}"),
@@ -35,9 +44,15 @@ WANT_FRAMES = {
         *("I need {}", "I want {}", "we need {}", "{}", "{}, please", "I'd like {}", "give me {}"),
         *("we have to have {}", "can I have {}?", "{} would be nice", "I am looking for {}"),
         *("what I need is {}", "I wish I had {}", "the goal is {}"),
+        *("I require {}", "we are in need of {}", "{} would be splendid", "I'm craving {}"),
+        *("I fancy {}", "shopping list: {}", "{} is what we lack", "I'm desperate for {}"),
+        *("{} might prove useful", "our village demands {}", "I'm keen on {}"),
+        *("{} would make my day", "I wouldn't mind {}", "wanted: {}", "I'm hoping for {}"),
+        *("it'd be grand to have {}",),
     ),
     True: ("I could use {}", "{} would come in handy", "we could do with {}", "I'm after {}"),
 }
+FRAMES = tuple(f for kind in (COMMAND_FRAMES, WANT_FRAMES) for part in kind.values() for f in part)
 JOINS = {
     False: (", then ", " and then ", ", and after that ", " then ", ". Then ", " and "),
     True: (", and afterwards ", "; once that is done, "),
@@ -171,8 +186,7 @@ class Wording:
 
     @cached_property
     def _frames(self) -> list[re.Pattern[str]]:
-        frames = (f for table in (COMMAND_FRAMES, WANT_FRAMES) for fs in table.values() for f in fs)
-        parts = (_normal(frame).split("{}") for frame in dict.fromkeys(frames))
+        parts = (_normal(frame).split("{}") for frame in dict.fromkeys(FRAMES))
         return [re.compile(f"{re.escape(head)}(.+){re.escape(tail)}") for head, tail in parts]
 
     @cached_property

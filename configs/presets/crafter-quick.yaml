@@ -9,5 +9,6 @@ dagger:
   rounds: 1
   episodes: 200
   train: {steps: 400}
-vla: {steps: 250}
+sequence: {ask_back: 0, talk: 0, openings: 0.2}
+vla: {steps: 250, lr: 1.0e-3}
 eval: {suites: [atomic], episodes: 30}

@@ -33,12 +33,14 @@ def play(agent, steps, seed=0, each=lambda *_: None):
     return actions
 
 
-def test_a_seed_repeats_the_play_and_the_lm_is_asked_again_each_window(agent):
+def test_a_seed_repeats_the_play_and_the_lm_is_asked_again_each_window(smoke_agent):
+    # Each newly loaded: earlier replies change the drafts, and so how an untrained LM's ties round.
+    agent, twin = Agent.load(smoke_agent), Agent.load(smoke_agent)
     first = play(agent, 40)
     assert all(type(action) is int and 0 <= action < 17 for action in first)
     assert agent.mind.decisions >= 3
     assert all(0 <= d < n for d, n in zip(agent.decision.tokens, (8, 8, 8, 6, 5), strict=True))
-    assert play(agent, 40) == first != play(agent, 40, seed=1)
+    assert play(twin, 40) == first != play(agent, 40, seed=1)
 
 
 def test_play_and_training_give_the_lm_the_same_memory_and_inventory(agent, tmp_path, monkeypatch):

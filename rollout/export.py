@@ -22,11 +22,11 @@ from omnijarvis.rollout.weights import weights_fingerprint
 from omnijarvis.tokenizer import model
 from omnijarvis.vla import card
 from omnijarvis.vla.base import find_base
+from omnijarvis.vla.card import FACTS
 from omnijarvis.vla.saved import ADAPTER, BUNDLED, Record
 from omnijarvis.vla.tiny import TINY
 
 FORMAT = 1
-FACTS = "card.json"  # what the card says, so that a later export can say it again
 _MODEL_FILES = (
     *("config.json", "generation_config.json", "*processor_config.json", "tokenizer.json"),
     *("tokenizer_config.json", "chat_template.*", "model*.safetensors*", "README.md", "LICEN?E*"),
@@ -168,6 +168,7 @@ def _repeats(result: dict[str, Any], earlier: dict[str, Any]) -> bool:
 
 def _stages(source: Path, stage: Path | None) -> Iterator[dict[str, Any]]:
     """The finished runs that led to these weights."""
+    yield from read_json(source / card.RECORD)["training"]["earlier_stages"]
     folders = {"tokenizer and decoder": source / "tokenizer"}
     while stage and stage.name == "dagger":
         folder = stage / f"round-{len(folders)}" / "decoder"

@@ -62,6 +62,8 @@ def _training(training: Record, facts: Record) -> list[str]:
         f"The language model was tuned {tuning}, on {training['examples']:,} examples drawn from "
         f"{' and '.join(data)}."
     )
+    if training["earlier_stages"]:
+        text += " That count includes the agent that it was fine-tuned from."
     if codebook and "codes_in_use" in codebook:
         text += (
             f" The behaviour tokenizer has FSQ levels {list(facts['levels'])}, and uses "

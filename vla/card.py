@@ -2,4 +2,5 @@
 
 FORMAT = 1
 RECORD = "agent.json"  # its world, its sequence settings and how it was trained
+FACTS = "card.json"  # what an exported agent's model card says, so that it can be said again
 STAGE = "vla"

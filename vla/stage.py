@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from omnijarvis.configs.errors import UserError
-from omnijarvis.configs.files import write_json
+from omnijarvis.configs.files import read_json, write_json
 from omnijarvis.configs.settings import Settings
 from omnijarvis.data_pipeline.annotate import Hindsight, annotate
 from omnijarvis.data_pipeline.mixture import Mixture
@@ -14,7 +14,7 @@ from omnijarvis.launch.devices import pick_device
 from omnijarvis.launch.loop import train
 from omnijarvis.tokenizer.model import Tokenizer, stage_of
 from omnijarvis.tokenizer.tokens import tokenize
-from omnijarvis.vla.card import FORMAT, RECORD, STAGE
+from omnijarvis.vla.card import FACTS, FORMAT, RECORD, STAGE
 from omnijarvis.vla.conversations import Conversations
 from omnijarvis.vla.examples import Decisions, Examples
 from omnijarvis.vla.job import LmJob
@@ -72,6 +72,8 @@ def train_vla(
         return LmJob(settings.lm, levels, examples, inputs, start and start / STAGE)
 
     result = train(make_job, settings.vla, out / STAGE, resume=resume, device=device)
+    before = read_json(start / RECORD)["training"]["examples"] if start else 0
+    stages = read_json(start / FACTS)["stages"] if start and (start / FACTS).exists() else []
     record = {
         "format": FORMAT,
         "world": spec.to_json(),
@@ -80,7 +82,8 @@ def train_vla(
             "episodes": len(mixture.episodes) if mixture else 0,
             "steps_of_play": sum(e.steps for e in mixture.episodes) if mixture else 0,
             "conversations": sum(len(file.offsets[False]) for file in files),
-            "examples": settings.vla.steps * settings.vla.batch_size,
+            "examples": before + settings.vla.steps * settings.vla.batch_size,
+            "earlier_stages": stages,
             "validation": result,
         },
     }

@@ -14,7 +14,7 @@ from omnijarvis.rollout.runner import Seat, Trial
 from omnijarvis.tokenizer.model import ROW, Tokenizer
 from omnijarvis.vla.pieces import Code
 
-SHORT_WINDOW = 12  # steps a code where chunks end at events, which a clip does not log
+SHORT_WINDOW = 40  # steps a code where chunks end at events, which a clip does not log
 
 
 def clip_codes(path: Path, tokenizer: Tokenizer, window: int | None = None) -> list[Code]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,23 @@ class Facts:
     reasons: Mapping[str, str] = field(default_factory=dict)  # goal -> why, if no recipe says
     impossible: Sequence[str] = ()  # things people ask for that this game lacks
     look_up: Callable[[str], list[str]] | None = None  # a question -> the facts that bear on it
+
+
+def crossed(verbs: str, nouns: str, more: str = "", wanted: bool = True) -> Phrase:
+    """Cross verbs with nouns. In each list, "," separates and what follows "|" is unseen."""
+    (verb, new_verb), (noun, new_noun), (extra, new_extra) = map(word_lists, (verbs, nouns, more))
+    unseen = (*product(new_verb, noun + new_noun), *product(verb[:3], new_noun))
+    return Phrase(
+        commands=(*map(" ".join, product(verb, noun)), *extra),
+        wants=noun if wanted else (),
+        unseen_commands=(*map(" ".join, unseen), *new_extra),
+        unseen_wants=new_noun if wanted else (),
+    )
+
+
+def word_lists(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    seen, _, unseen = text.partition("|")
+    first, second = (
+        tuple(word.strip() for word in part.split(",") if word.strip()) for part in (seen, unseen)
+    )
+    return first, second

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from omnijarvis.configs.errors import UserError
 
@@ -34,6 +35,12 @@ _RADICES = (*(len(group) + 1 for group in _GROUPS), 2)
 _INVENTORY = 8640  # a class of its own, after all the combinations
 _MAX_DEGREES, _MU, _BINS, _STILL = 10.0, 10.0, 11, 5
 _UNCODED = ("ESC", "swapHands", "pickItem", "chat")  # MineRL has these, the codec does not
+_BUTTON_KEYS = {
+    **{"w": "forward", "a": "left", "s": "back", "d": "right", "space": "jump"},
+    **{"f": "attack", "r": "use", "e": "inventory", "q": "drop"},
+    **{slot[-1]: slot for slot in HOTBAR},
+}
+_CAMERA_KEYS = {"up": (-5, 0), "down": (5, 0), "left": (0, -5), "right": (0, 5)}
 
 
 def camera_bins(degrees: np.ndarray) -> np.ndarray:
@@ -137,3 +144,15 @@ class KeyboardMouse:
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": "keyboard_mouse"}
+
+
+def gym_space() -> spaces.Dict:
+    buttons: dict[str, spaces.Space] = {name: spaces.Discrete(2) for name in BUTTONS}
+    return spaces.Dict({**buttons, "camera": spaces.Box(-180, 180, (2,))})
+
+
+def manual_keys() -> dict[str, Any]:
+    """The action of each of the console's keys."""
+    noop = KeyboardMouse().noop()
+    keys = {key: {**noop, button: 1} for key, button in _BUTTON_KEYS.items()}
+    return keys | {key: {**noop, "camera": turn} for key, turn in _CAMERA_KEYS.items()}

@@ -23,6 +23,7 @@ BUILT_IN = {
     "crafter": "omnijarvis.worlds.crafter:world",
     "minecraft": "omnijarvis.worlds.minecraft.worlds:minecraft",
     "minerl": "omnijarvis.worlds.minecraft.worlds:minerl",
+    "minetest": "omnijarvis.worlds.minetest:world",
     "minestudio": "omnijarvis.worlds.minecraft.worlds:minestudio",
 }
 

@@ -4,28 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 from omnijarvis.worlds.crafter import rare_words
-from omnijarvis.worlds.facts import Phrase
-
-
-def _phrase(verbs: str, nouns: str, more: str = "", wanted: bool = True) -> Phrase:
-    """Cross verbs with nouns. In each list, "," separates and what follows "|" is unseen."""
-    (verb, new_verb), (noun, new_noun), (extra, new_extra) = map(_split, (verbs, nouns, more))
-    unseen = (*product(new_verb, noun + new_noun), *product(verb[:3], new_noun))
-    return Phrase(
-        commands=(*map(" ".join, product(verb, noun)), *extra),
-        wants=noun if wanted else (),
-        unseen_commands=(*map(" ".join, unseen), *new_extra),
-        unseen_wants=new_noun if wanted else (),
-    )
-
-
-def _split(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    seen, _, unseen = text.partition("|")
-    first, second = (
-        tuple(word.strip() for word in part.split(",") if word.strip()) for part in (seen, unseen)
-    )
-    return first, second
-
+from omnijarvis.worlds.facts import Phrase, crossed, word_lists
 
 _GET = "collect, get, gather, fetch, find, obtain, grab, bring me, pick up, stock up on, look for"
 _MINE = f"{_GET}, mine, dig up, dig out, extract, dig for | excavate, acquire"
@@ -46,7 +25,10 @@ _TOOLS = {
 
 
 def _tool(material: str, tool: str) -> Phrase:
-    (stuff, new_stuff), (name, new_name) = _split(_MATERIALS[material]), _split(_TOOLS[tool])
+    (stuff, new_stuff), (name, new_name) = (
+        word_lists(_MATERIALS[material]),
+        word_lists(_TOOLS[tool]),
+    )
 
     def spell(stuffs: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
         return [f"{'an' if s == 'iron' else 'a'} {s} {n}" for s, n in product(stuffs, names)]
@@ -54,66 +36,66 @@ def _tool(material: str, tool: str) -> Phrase:
     seen = [*spell(stuff, name), *spell(stuff[:2], name[:1]), f"{material} {tool}"]
     seen += [f"a {tool} of {material}", f"a {tool} made of {material}"]
     unseen = [*spell(new_stuff, name[:1]), *spell(stuff[:1], new_name), f"a {tool} from {material}"]
-    return _phrase(_MAKE, f"{','.join(seen)} | {','.join(unseen)}")
+    return crossed(_MAKE, f"{','.join(seen)} | {','.join(unseen)}")
 
 
 _COMMON = {
-    "collect_wood": _phrase(
+    "collect_wood": crossed(
         f"{_GET}, chop, cut, harvest | acquire, round up",
         "{n} wood, {n} log{s}, {n} timber, {n} piece{s} of wood, {n} firewood, {n} plank{s} "
         "| {n} lumber",
         "chop {n} tree{s}, chop down {n} tree{s}, cut down {n} tree{s}, punch {n} tree{s}, "
         "harvest {n} tree{s} | fell {n} tree{s}",
     ),
-    "collect_stone": _phrase(
+    "collect_stone": crossed(
         _MINE,
         "{n} stone, {n} rock{s}, {n} stone{s}, {n} block{s} of stone, {n} cobble, {n} granite "
         "| {n} cobblestone, {n} boulder{s}",
         "break {n} rock{s}, quarry {n} stone | smash {n} rock{s}",
     ),
-    "collect_coal": _phrase(_MINE, "{n} coal, {n} coal ore, {n} lump{s} of coal | {n} charcoal"),
-    "collect_iron": _phrase(_MINE, "{n} iron, {n} iron ore, {n} metal | {n} chunk{s} of iron"),
-    "collect_diamond": _phrase(_MINE, "{n} diamond{s}, {n} gem{s} | {n} gemstone{s}"),
-    "collect_sapling": _phrase(
+    "collect_coal": crossed(_MINE, "{n} coal, {n} coal ore, {n} lump{s} of coal | {n} charcoal"),
+    "collect_iron": crossed(_MINE, "{n} iron, {n} iron ore, {n} metal | {n} chunk{s} of iron"),
+    "collect_diamond": crossed(_MINE, "{n} diamond{s}, {n} gem{s} | {n} gemstone{s}"),
+    "collect_sapling": crossed(
         f"{_GET}, forage for, pick | acquire, round up",
         "{n} sapling{s}, {n} seed{s}, {n} sprout{s}, {n} shoot{s}, {n} young plant{s} "
         "| {n} seedling{s}",
         "search the grass for {n} sapling{s} | comb the meadow for {n} sapling{s}",
     ),
-    "collect_drink": _phrase(
+    "collect_drink": crossed(
         "drink, sip, get, find, have, gulp, go for | swallow",
         "water, some water, a drink, a sip of water, something to drink | fresh water",
         "drink, drink up, quench your thirst, drink from a lake, refill your drink, "
         "stop being thirsty | hydrate, slake your thirst",
     ),
-    "eat_cow": _phrase(
+    "eat_cow": crossed(
         "hunt, eat, kill, get, find, catch, chase, butcher | track down, slaughter",
         "{n} cow{s}, {n} animal{s}, {n} steak{s}, {n} beef, {n} meat, {n} food | {n} cattle",
     ),
-    "eat_plant": _phrase(
+    "eat_plant": crossed(
         "eat, grow and eat, harvest, taste | snack on",
         "a ripe plant, a plant, a fruit, a crop, a grown plant | a vegetable",
         wanted=False,
     ),
-    "defeat_zombie": _phrase(
+    "defeat_zombie": crossed(
         _FIGHT, "{n} zombie{s}, {n} green monster{s} | {n} undead walker{s}", wanted=False
     ),
-    "defeat_skeleton": _phrase(
+    "defeat_skeleton": crossed(
         _FIGHT, "{n} skeleton{s}, {n} archer{s} | {n} skeleton archer{s}", wanted=False
     ),
-    "place_table": _phrase(_PLACE, "a table, a crafting table, a workbench | a work table"),
-    "place_furnace": _phrase(_PLACE, "a furnace, an oven, a smelter | a kiln"),
-    "place_stone": _phrase(
+    "place_table": crossed(_PLACE, "a table, a crafting table, a workbench | a work table"),
+    "place_furnace": crossed(_PLACE, "a furnace, an oven, a smelter | a kiln"),
+    "place_stone": crossed(
         "place, put down, lay down, set down, lay | drop",
         "{n} stone{s}, {n} rock{s}, {n} stone block{s}, {n} block{s} | {n} boulder{s}",
         wanted=False,
     ),
-    "place_plant": _phrase(
+    "place_plant": crossed(
         "plant, sow, place, put down | bury",
         "{n} sapling{s}, {n} seed{s}, {n} plant{s}, {n} sprout{s} | {n} seedling{s}",
         wanted=False,
     ),
-    "wake_up": _phrase(
+    "wake_up": crossed(
         "",
         "",
         "sleep, go to sleep, take a nap, rest, get some sleep, sleep and wake up, get some rest, "
@@ -121,7 +103,7 @@ _COMMON = {
     ),
     **{f"make_{m}_{t}": _tool(m, t) for m, t in product(_MATERIALS, _TOOLS)},
     "shelter": Phrase(("take shelter",)),
-    "achievements": _phrase(
+    "achievements": crossed(
         "unlock, get, complete, earn, collect | finish",
         "every achievement, all achievements, all the achievements, all 22 achievements "
         "| each achievement",
@@ -133,7 +115,7 @@ _COMMON = {
 
 def _widened(phrase: Phrase, verbs: str, nouns: str, more: str) -> Phrase:
     """Add rare verbs with every noun, and rare nouns with the plainest verb."""
-    (verb, _), (noun, _), (extra, _) = map(_split, (verbs, nouns, more))
+    (verb, _), (noun, _), (extra, _) = map(word_lists, (verbs, nouns, more))
     plain, _, usual = phrase.commands[0].partition(" ")
     rare = (*product(verb, (*(phrase.wants or (usual,)), *noun)), *product([plain] * 4, noun))
     # Repeated, so that the common wordings and the whole commands keep their share.
@@ -143,7 +125,10 @@ def _widened(phrase: Phrase, verbs: str, nouns: str, more: str) -> Phrase:
 
 
 def _rare_tool(material: str, tool: str) -> tuple[str, str, str]:
-    stuffs, names = _split(rare_words.MATERIALS[material])[0], _split(rare_words.TOOLS[tool])[0]
+    stuffs, names = (
+        word_lists(rare_words.MATERIALS[material])[0],
+        word_lists(rare_words.TOOLS[tool])[0],
+    )
     nouns = [*(f"{stuff} {tool}" for stuff in stuffs), *(f"{material} {name}" for name in names)]
     return rare_words.MAKE, ",".join(f"{'an' if n[0] in 'io' else 'a'} {n}" for n in nouns), ""
 

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from omnijarvis.configs.errors import UserError
 from omnijarvis.worlds.child import ChildGame
-from omnijarvis.worlds.keyboard_mouse import BUTTONS, KeyboardMouse
+from omnijarvis.worlds.keyboard_mouse import KeyboardMouse, gym_space
 from omnijarvis.worlds.minecraft.clients import minestudio_folder, playable_python
 from omnijarvis.worlds.minecraft.recipes import DATA
 from omnijarvis.worlds.minecraft.spec import EVENT_KINDS
@@ -29,8 +29,7 @@ class MinecraftEnv(gymnasium.Env):
     def __init__(self, client: str, reset_timeout: float = 600, step_timeout: float = 60) -> None:
         self.reset_timeout, self.step_timeout = reset_timeout, step_timeout
         self.observation_space = spaces.Box(0, 255, FRAME_SHAPE, np.uint8)
-        buttons: dict[str, gymnasium.Space] = {name: spaces.Discrete(2) for name in BUTTONS}
-        self.action_space = spaces.Dict({**buttons, "camera": spaces.Box(-180, 180, (2,))})
+        self.action_space = gym_space()
         self._game = ChildGame(
             client,
             playable_python(client),

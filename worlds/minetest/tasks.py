@@ -1,0 +1,73 @@
+"""The suites on which Minetest agents are evaluated, and what the teacher is asked to do."""
+
+from typing import Any
+
+import numpy as np
+
+from omnijarvis.worlds.minetest.blocks import MINED, PATTERNS
+from omnijarvis.worlds.tasks import Objective, Task
+from omnijarvis.worlds.wording import pick
+
+STEPS = 1200  # a minute
+# Holding a button teaches little, so the player is often put where it must find its way again.
+MOVE_RATE = 1 / 110  # a step
+
+
+def _gather(name: str, instruction: str, block: str) -> Task:
+    objective = Objective(f"mine_block:{block}", None)
+    return Task(name, instruction, (objective,), steps=STEPS, start={"iron_pickaxe": 1})
+
+
+def _craft(name: str, instruction: str, item: str) -> Task:
+    return Task(name, instruction, (Objective(f"craft_item:{item}"),), steps=STEPS)
+
+
+SUITES = {
+    "atomic": (
+        _gather("logs", "chop trees", "oak_log"),
+        _gather("dirt", "dig dirt", "dirt"),
+        _gather("stone", "mine stone", "stone"),
+        _gather("sand", "dig sand", "sand"),
+    ),
+    "programmatic": (
+        _craft("planks", "craft planks", "oak_planks"),
+        _craft("sticks", "craft sticks", "stick"),
+        _craft("wooden_pickaxe", "craft a wooden pickaxe", "wooden_pickaxe"),
+    ),
+}
+
+
+class MinetestCurriculum:
+    def start(self, rng: np.random.Generator) -> dict[str, Any]:
+        kind, held = rng.random(), {}
+        if kind < 0.4:
+            held = {"iron_pickaxe": 1}
+        if kind > 0.55 or kind < 0.1:
+            most = {
+                "oak_log": 3,
+                "oak_planks": 6,
+                "stick": 4,
+                "dirt": 9,
+                "sand": 5,
+                "cobblestone": 6,
+            }
+            for item in map(str, rng.permutation(list(most))):
+                if rng.random() < (0.85 if item == "oak_log" else 0.2):
+                    held[item] = int(rng.integers(1, most[item] + 1))
+        return {"inventory": held}
+
+    def tasks(self, rng: np.random.Generator) -> list[Task]:
+        return [_short_task(rng) for _ in range(rng.integers(2, 5))]
+
+    def mishap(self, env: Any, rng: np.random.Generator) -> None:
+        if rng.random() < MOVE_RATE and not env.unwrapped.window_open:
+            env.unwrapped.move()
+
+
+def _short_task(rng: np.random.Generator) -> Task:
+    if rng.random() < 0.4:
+        event = str(rng.choice(list(PATTERNS), p=(0.2, 0.15, 0.55, 0.1)))
+        return Task("", "", (Objective(event),), steps=250)
+    event = str(rng.choice(list(MINED), p=(0.25, 0.25, 0.2, 0.3)))
+    objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))
+    return Task("", "", (objective,), steps=int(rng.integers(70, 160)))

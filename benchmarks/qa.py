@@ -71,9 +71,9 @@ def _best_peer(agent: Agent, trial: Sequence[Question]) -> tuple[str, Side]:
     record, vocabulary = Record.read(folder), engine.vocabulary
     with quietly():
         model = find_base(record.base, record.revision).load().float()
-        model.resize_token_embeddings(vocabulary.any_code, mean_resizing=False)
+        model.resize_token_embeddings(vocabulary.size, mean_resizing=False)
         model = PeftModel.from_pretrained(model, folder / "adapter").merge_and_unload()
-    barred = [*vocabulary.never_written, *range(vocabulary.text_size, vocabulary.any_code)]
+    barred = [*vocabulary.never_written, *range(vocabulary.text_size, vocabulary.size)]
 
     def at(dtype: torch.dtype) -> Side:
         stock = copy.deepcopy(model).to(engine.device, dtype).eval()

@@ -78,6 +78,11 @@ def read_record(path: Path, version: int) -> dict[str, Any]:
     return record
 
 
+def in_share(key: Any, share: float) -> bool:
+    """Whether `key` falls in a random `share` of all keys. The answer depends on nothing else."""
+    return int(fingerprint(key), 16) / 16**16 < share
+
+
 def fingerprint(value: Any) -> str:
     """A short, stable hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -59,4 +59,5 @@ class LossSettings:
     events: float = 1.0  # the chunk's event counts from its code, and each step's from its frames
     intent: float = 1.0  # its stated goal, or else its instruction, from its code
     actions: float = 0.0  # how often it took each action, from its code; needs no log at all
+    effects: float = 0.0  # where and how often the picture changed; needs no log either
     code_dropout: float = 0.05  # share of chunks played with no code, for guidance

@@ -13,7 +13,7 @@ from omnijarvis.configs.data import CollectSettings
 from omnijarvis.configs.errors import UserError
 from omnijarvis.configs.files import sole_writer
 from omnijarvis.configs.progress import say, track
-from omnijarvis.data_pipeline.parallel import in_parallel
+from omnijarvis.data_pipeline.parallel import cores, in_parallel
 from omnijarvis.data_pipeline.store import open_dataset
 from omnijarvis.data_pipeline.writer import DatasetWriter
 from omnijarvis.worlds.registry import load_world
@@ -95,7 +95,8 @@ def collect(world: str, out: Path, settings: CollectSettings, seed: int = 0) -> 
     DatasetWriter(out, loaded.spec)
     with sole_writer(out):
         seeds = unused_seeds(out, seed, settings.episodes)
-        shares = [seeds[i : i + 8] for i in range(0, len(seeds), 8)]
+        size = max(len(seeds) // (8 * cores()), 8)  # each share starts a game, which can be slow
+        shares = [seeds[i : i + size] for i in range(0, len(seeds), size)]
         work = partial(_record, world, out, settings)
         for _ in track(in_parallel(work, shares), "collecting", len(shares)):
             pass

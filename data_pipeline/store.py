@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from omnijarvis.configs.errors import UserError
-from omnijarvis.configs.files import fingerprint, read_record
+from omnijarvis.configs.files import fingerprint, in_share, read_record
 from omnijarvis.data_pipeline.frames import unpack
 from omnijarvis.worlds.teacher import Goal
 from omnijarvis.worlds.world import WorldSpec
@@ -77,7 +77,7 @@ class Episode:
 
     def held_out(self, share: float) -> bool:
         """Whether it is validation data. Adding other episodes never changes the answer."""
-        return int(fingerprint(self.group), 16) / 16**16 < share
+        return in_share(self.group, share)
 
     def frames(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Frames start to stop - 1 as (N, H, W, 3) uint8. Frame `steps` is the outcome."""

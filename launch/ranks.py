@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import atexit
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -41,6 +43,30 @@ def share(items: Sequence[T]) -> Sequence[T]:
     return items[rank() :: size()]
 
 
+@contextmanager
+def safe_exit() -> Iterator[None]:
+    """End a rank with its exit status and exit handlers, but without tearing Python down.
+
+    Gloo's threads outlive `destroy_process_group` while DeepSpeed holds a group. One that frees a
+    tensor during the teardown aborts the process, and the launcher calls a finished run failed.
+    """
+    status = 1
+
+    def leave() -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+
+    if launched():
+        atexit.register(leave)  # handlers that are registered later run before it
+    try:
+        yield
+        status = 0
+    except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        raise
+
+
 def connect() -> None:
     import torch
     from torch import distributed
@@ -51,7 +77,7 @@ def connect() -> None:
         distributed.init_process_group("cpu:gloo,cuda:nccl", timeout=PATIENCE)
         return
     distributed.init_process_group("gloo", timeout=PATIENCE)
-    atexit.register(distributed.destroy_process_group)  # or gloo's threads may abort the exit
+    atexit.register(distributed.destroy_process_group)  # for scripts without `safe_exit`
     if "OMP_NUM_THREADS" not in os.environ:
         neighbours = int(os.environ.get("LOCAL_SIZE", os.environ.get("LOCAL_WORLD_SIZE", 1)))
         torch.set_num_threads(max(1, torch.get_num_threads() // neighbours))

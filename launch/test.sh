@@ -7,6 +7,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/_venv.sh"
 use_venv dev,deepspeed
 cd "$root"
 launch/minecraft.sh minestudio --no-game
+if [[ $EUID == 0 ]] && command -v apt-get >/dev/null; then  # without it, its tests are skipped
+    launch/minetest.sh
+fi
 
 ruff check .
 ruff format --check .

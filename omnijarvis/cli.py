@@ -8,6 +8,7 @@ import typer
 
 from omnijarvis import commands
 from omnijarvis.configs.errors import UserError
+from omnijarvis.launch import ranks
 
 
 def build_app() -> typer.Typer:
@@ -25,8 +26,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    try:
-        build_app()(prog_name="omnijarvis")
-    except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+    with ranks.safe_exit():
+        try:
+            build_app()(prog_name="omnijarvis")
+        except (UserError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(1)

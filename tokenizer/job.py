@@ -16,6 +16,7 @@ from omnijarvis.configs.settings import Settings
 from omnijarvis.data_pipeline.mixture import Mixture
 from omnijarvis.tokenizer.cloning import clone, tally
 from omnijarvis.tokenizer.codebook import survey
+from omnijarvis.tokenizer.effects import CELLS, changes, effects_loss
 from omnijarvis.tokenizer.encoder import Clips
 from omnijarvis.tokenizer.model import Tokenizer
 from omnijarvis.tokenizer.spans import IGNORE, Spans
@@ -33,8 +34,9 @@ class Autoencoder(nn.Module):
         self.encoder, self.decoder, self.weights = tokenizer.encoder, tokenizer.decoder, loss
         self.heads = list(tokenizer.spec.actions.heads)
         actions = sum(self.heads) if loss.actions else 0
-        self.from_code = [events * COUNTS, labels, actions]
-        self.from_step = [events, actions]
+        cells = CELLS if loss.effects else 0
+        self.from_code = [events * COUNTS, labels, actions, cells]
+        self.from_step = [events, actions, cells]
         self.code_head = nn.Sequential(
             nn.Linear(len(tokenizer.levels), HIDDEN),
             nn.ReLU(),
@@ -51,8 +53,9 @@ class Autoencoder(nn.Module):
         if not self.training:
             others = clone(self.decoder, batch, values.roll(len(values) // 2, 0))
             result["shuffled_code_loss"] = others["action_loss"]
-        events, labels, actions = _split(self.code_head(values.to(steps.dtype)), self.from_code)
-        step_events, step_actions = _split(self.step_head(steps), self.from_step)
+        read = self.code_head(values.to(steps.dtype))
+        events, labels, actions, effects = _split(read, self.from_code)
+        step_events, step_actions, step_effects = _split(self.step_head(steps), self.from_step)
         owner, losses = clips.owner[clips.owner >= 0], {}
         if events.numel():
             happened = batch["step_events"]
@@ -74,6 +77,8 @@ class Autoencoder(nn.Module):
                 (_cross_entropy(whole[owner], taken) + _cross_entropy(each, taken)) / 4
                 for (whole, each), taken in zip(guesses, batch["step_actions"].T, strict=True)
             )  # type: ignore[assignment]
+        if effects.numel():
+            losses["effects"] = effects_loss(effects, step_effects, changes(clips), owner)
         for name, loss in losses.items():
             # A chunk counts for 16 steps.
             weight = getattr(self.weights, name) * 16 / batch["done"].numel()

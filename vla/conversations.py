@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from omnijarvis.configs.errors import UserError
-from omnijarvis.configs.files import fingerprint
+from omnijarvis.configs.files import in_share
 from omnijarvis.vla.pieces import Dialogue, Picture, Reply, Text, Turn
 from omnijarvis.vla.sequence import one_line
 
@@ -49,8 +49,7 @@ class Conversations:
                             f"{path}, line {number}, is not a conversation: {error!r}. It needs "
                             '"messages": a list of user and assistant {"role", "content"} objects.'
                         ) from None
-                    key = fingerprint(exchanges[0][0])
-                    self.offsets[int(key, 16) / 16**16 < validation].append(offset)
+                    self.offsets[in_share(exchanges[0][0], validation)].append(offset)
                     digest.update(json.dumps(json.loads(line)).encode())
                 offset += len(line)
         if not self.offsets[False]:

@@ -117,7 +117,7 @@ class Learner(nn.Module):
         size, levels = vocabulary.text_size, vocabulary.levels
         starts = torch.tensor(vocabulary.level_starts, device=targets.device)
         level = torch.bucketize(targets, starts, right=True) - 1  # -1 for text
-        digit = (level >= 0) & (level < len(levels))
+        digit = level >= 0
         textual = ~digit | (level == 0)
 
         code_logits = hidden.float() @ self.network.code_rows.float().T
@@ -129,7 +129,7 @@ class Learner(nn.Module):
         text_loss = torch.logaddexp(log_sum, begin) - picked
         text_wrong = (picked < torch.maximum(peak, begin)).float()
 
-        tokens = torch.arange(size, vocabulary.any_code, device=targets.device)
+        tokens = torch.arange(size, vocabulary.size, device=targets.device)
         elsewhere = torch.bucketize(tokens, starts, right=True) - 1 != level[digit, None]
         digit_logits = code_logits[digit].masked_fill(elsewhere, -torch.inf)
         code_loss = functional.cross_entropy(digit_logits, targets[digit] - size, reduction="none")

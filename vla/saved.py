@@ -132,7 +132,7 @@ def save_adapter(model: Model, state: dict[str, Tensor], record: Record, folder:
         for ours, keys, cuts in _adapter_keys(model)
         for key, part in zip(keys, state[ours].tensor_split(cuts), strict=True)
     }
-    tokens = list(range(model.vocabulary.text_size, model.vocabulary.any_code))
+    tokens = list(range(model.vocabulary.text_size, model.vocabulary.size))
     layers = ["embed_tokens"] if model.network.head is None else ["embed_tokens", "lm_head"]
     config = LoraConfig(
         base_model_name_or_path=record.base,
@@ -158,7 +158,7 @@ def save_whole(model: Model, state: dict[str, Tensor], folder: Path) -> str:
     """Write a transformers model with the text weights `state`, and return its fingerprint."""
     whole: Any = model.base.load()
     with quietly():
-        whole.resize_token_embeddings(model.vocabulary.any_code, mean_resizing=False)
+        whole.resize_token_embeddings(model.vocabulary.size, mean_resizing=False)
     text = _prefix(model)
     embedding = torch.cat([state["embedding"], state["code_embedding"]])
     head = torch.cat([state["head"], state["code_head"]]) if "head" in state else embedding

@@ -50,7 +50,7 @@ class Vocabulary:
         self.text_size: int = text_size or text_config.vocab_size
         self.limit: int = text_config.max_position_embeddings
         self.level_starts = list(accumulate(levels, initial=self.text_size))
-        self.any_code = self.level_starts[-1]  # a target, never an input: "a code comes next"
+        self.size = self.level_starts[-1]
         self.image: int = base.config.image_token_id
 
         self._grid, self.picture_tokens = picture_shape(family, base.config, image_size)
@@ -103,11 +103,9 @@ class Vocabulary:
         return encoded
 
     def reply_ids(self, reply: Reply) -> list[int]:
-        """The text, then the code, or `any_code` for an empty one, or the end of the turn."""
+        """The text, then the code or the end of the turn."""
         ids = self._text_ids(self._gap + reply.text) if reply.text else []
-        if reply.code is None:
-            return [*ids, self.end]
-        return ids + (self._code_ids(reply.code) if reply.code else [self.any_code])
+        return ids + ([self.end] if reply.code is None else self._code_ids(reply.code))
 
     def decode(self, ids: Sequence[int]) -> Reply:
         """The reply that the model wrote, or as much of it as there is."""

@@ -18,6 +18,8 @@ from omnijarvis.rollout.imitation import Imitator, clip_codes
 from omnijarvis.rollout.players import AgentPlayer, TeacherPlayer, world_for
 from omnijarvis.rollout.runner import Player, Seat, Trial, run
 from omnijarvis.rollout.scores import summarise
+from omnijarvis.vla import card
+from omnijarvis.vla.engine import Engine
 from omnijarvis.vla.pieces import Code
 from omnijarvis.worlds.tasks import Objective, Progress, Task
 from omnijarvis.worlds.wording import Wording
@@ -150,23 +152,15 @@ def _film_teacher(study: Study, task: Task, seed: int, path: Path) -> None:
         list(run(study.world, TeacherPlayer(study.world), [trial]))
 
 
-def no_tokens(study: Study) -> dict[str, Any]:
-    """The decoder with no code, and so no LM."""
-
-    class Unguided(AgentPlayer):
-        def think(self, seats: Sequence[Seat]) -> list[Any]:
-            minds = [self.minds[seat] for seat in seats]
-            for mind in minds:
-                mind.body.command(None)
-                mind.due = False
-            return self.brain.act(minds)
-
-    return {
-        "counts": study.measure(study.trials("atomic", GATHERING), "mean", Unguided(study.brain)),
-        "tools": study.measure(
-            study.trials("programmatic", TOOLS), "success", Unguided(study.brain)
-        ),
-    }
+def precision(study: Study) -> dict[str, Any]:
+    """The same episodes with the LM in int8 and in bfloat16."""
+    trials, brain, found = study.trials("programmatic", ["stone_pickaxe", "food"]), study.brain, {}
+    usual = brain.engine
+    for name in ("int8", "bf16"):
+        brain.engine = Engine.load(brain.folder / card.STAGE, usual.device, name)
+        found[name] = study.measure(trials, "success")
+    brain.engine = usual
+    return found
 
 
 STUDIES: dict[str, Callable[[Study], dict[str, Any]]] = {
@@ -175,5 +169,5 @@ STUDIES: dict[str, Callable[[Study], dict[str, Any]]] = {
     "asking": asking,
     "sequences": sequences,
     "imitation": imitation,
-    "no-tokens": no_tokens,
+    "precision": precision,
 }

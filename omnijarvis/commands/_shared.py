@@ -23,6 +23,8 @@ Overrides = Annotated[
 DataOption = Annotated[
     list[Path] | None, typer.Option("--data", help="Datasets, and JSONL files of conversations.")
 ]
+# Launchers pass it; the rank is read from the environment.
+LocalRankOption = Annotated[int, typer.Option("--local_rank", "--local-rank", hidden=True)]
 GuidanceOption = Annotated[
     float | None, typer.Option(min=0, help="How far to push actions from the code-free ones.")
 ]

@@ -7,6 +7,7 @@ from omnijarvis.commands._shared import (
     DeviceOption,
     GuidanceOption,
     JsonOption,
+    LocalRankOption,
     WorldOption,
     report,
 )
@@ -28,7 +29,7 @@ def command(
     guidance: GuidanceOption = None,
     device: DeviceOption = None,
     as_json: JsonOption = False,
-    local_rank: Annotated[int, typer.Option("--local_rank", "--local-rank", hidden=True)] = 0,
+    local_rank: LocalRankOption = 0,
 ) -> None:
     """Measure an agent on a suite of tasks. A stopped run goes on where it left off."""
     from omnijarvis.configs.files import fingerprint

@@ -1,9 +1,13 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from omnijarvis.commands._shared import AgentOption, DeviceOption, JsonOption, report, show_fields
+from omnijarvis.commands._shared import (
+    AgentOption,
+    DeviceOption,
+    JsonOption,
+    LocalRankOption,
+    report,
+    show_fields,
+)
 
 
 def command(
@@ -11,7 +15,7 @@ def command(
     agent: AgentOption,
     device: DeviceOption = None,
     as_json: JsonOption = False,
-    local_rank: Annotated[int, typer.Option("--local_rank", "--local-rank", hidden=True)] = 0,
+    local_rank: LocalRankOption = 0,
 ) -> None:
     """Add each chunk's behaviour tokens to a dataset, beside its episodes."""
     from omnijarvis.data_pipeline.store import open_dataset

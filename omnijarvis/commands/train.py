@@ -8,6 +8,7 @@ from omnijarvis.commands._shared import (
     DataOption,
     DeviceOption,
     JsonOption,
+    LocalRankOption,
     Overrides,
     PresetArgument,
     report,
@@ -36,7 +37,7 @@ def command(
     ] = False,
     device: DeviceOption = None,
     as_json: JsonOption = False,
-    local_rank: Annotated[int, typer.Option("--local_rank", "--local-rank", hidden=True)] = 0,
+    local_rank: LocalRankOption = 0,
 ) -> None:
     """Train the tokenizer with its decoder, or the language model."""
     from omnijarvis.configs.errors import UserError

@@ -1,6 +1,9 @@
 """Two real ranks train the toy job: torchrun starts every run, accelerate resumes the stopped."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -110,3 +113,22 @@ def test_shares_and_parts_cover_everything_once(monkeypatch, size, count):
         parts.append(list(batches.parts(0, count, 3)))
     assert sorted(shares) == list(range(count))
     assert [i for turn in zip(*parts, strict=True) for part in turn for i in part] == sorted(shares)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("pass", 0), ("sys.exit(3)", 3), ("1 / 0", 1)])
+def test_a_rank_keeps_its_status_and_output_whatever_the_teardown_would_do(ending, status):
+    script = f"""
+import atexit, os, sys
+from omnijarvis.launch import ranks
+
+class Bomb:
+    def __del__(self, abort=os.abort): abort()
+
+with ranks.safe_exit():
+    bomb = Bomb()
+    atexit.register(print, "tidied", end="")
+    {ending}
+"""
+    environment = os.environ | {"LOCAL_RANK": "0"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert (done.returncode, done.stdout) == (status, b"tidied")

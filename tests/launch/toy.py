@@ -104,7 +104,7 @@ def terminate_at(step):
     return hook
 
 
-if __name__ == "__main__":
+def main():
     # Several runs a launch, because starting the ranks costs more than training does.
     for options in json.loads(sys.argv[-1]):
         if step := options.pop("die_while_saving", None):
@@ -115,3 +115,8 @@ if __name__ == "__main__":
             run(**options)
         except UserError as error:
             print(f"rank {ranks.rank()} refused: {error}\n", end="", flush=True)
+
+
+if __name__ == "__main__":
+    with ranks.safe_exit():
+        main()

@@ -21,7 +21,7 @@ def picture(seed, size=64):
 
 DIALOGUES = [
     (Turn((Text("TASK: wood\nSEE:"), picture(0)), Reply("Chop it.", (1, 2, 3, 4, 0))),),
-    (Turn((Text("TASK: wood\nSEE:"), picture(1), Text("!")), Reply("Look.", ())),),
+    (Turn((Text("TASK: wood\nSEE:"), picture(1), Text("!")), Reply("Look.", (0, 1, 0, 1, 0))),),
     (Turn((Text("Why?"),), Reply("Because.")),),
     (
         Turn((picture(2, 40), Text("TASK: it")), Reply("Which?")),

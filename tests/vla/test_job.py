@@ -49,7 +49,7 @@ def stock_loss(model, vocabulary, dialogue):
             opening = row[: starts[1]].log_softmax(0)
             if token < size:
                 terms.append(opening[token])
-            elif token < starts[1] or token == vocabulary.any_code:
+            elif token < starts[1]:
                 terms.append(opening[size:].logsumexp(0))
             for first, stop in pairwise(starts):
                 if first <= token < stop:

@@ -83,11 +83,11 @@ class MinetestEnv(gymnasium.Env):
         self._request |= {"name": "build", "size": size, "names": NODES, "blocks": letters}
         self._request |= {"stacks": stacks}
         self._await("built", settle)
-        # Blocks arrive and are made into meshes in real time. The held tool is left out: it sways.
+        # Blocks arrive and are made into meshes in real time.
         still, before = 0, None
         while still < _STILL:
             settle()
-            view = self._frame[:48].tobytes()
+            view = self._frame[:48, :, 0].tobytes()  # the tool sways and the cyan outline pulses
             still, before = (still + 1) * (view == before), view
             time.sleep(0.01)
         self.buttons: set[str] = set()
@@ -136,6 +136,10 @@ class MinetestEnv(gymnasium.Env):
         place = standing_place(self.nodes, self.np_random)
         self._request = {"name": "move", **place}
         self.yaw, self.pitch, self._resting = place["yaw"], place["pitch"], 0
+
+    def give(self, item: str) -> None:
+        """Add one to the inventory, with the next step."""
+        self._request = {"name": "give", "stack": _stacks({item: 1})[0]}
 
     def close(self) -> None:
         self._running = False

@@ -10,6 +10,7 @@ import shutil
 import socket
 import struct
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +67,7 @@ class Game:
     ) -> tuple[dict[str, Any], bytes]:
         """Hold `keys`, press and release `taps`, move the mouse. The frame is in BGRX."""
         if request:
-            Path("request.tmp").write_text(json.dumps(request))
-            Path("request.tmp").replace("world/request.json")
+            self.requests.write(json.dumps(request).encode() + b"\n")
         for key in sorted(self.held - set(keys)):
             self._press(key, False)
         for key in sorted(set(keys) - self.held):
@@ -131,6 +131,7 @@ class Game:
         (game / "mods/driver/mod.conf").write_text(f"name = driver\ndepends = {', '.join(MODS)}\n")
         stores = "".join(f"{kind}backend = sqlite3\n" for kind in ("", "auth_", "mod_storage_"))
         Path("world/world.mt").write_text(f"gameid = minetest\nplayer_backend = dummy\n{stores}")
+        self.requests = Path("world/requests.jsonl").open("ab", buffering=0)  # noqa: SIM115
         os.mkfifo("world/state.fifo")
         self.reports = os.open("world/state.fifo", os.O_RDWR)
 
@@ -164,9 +165,11 @@ class Game:
             self._states(0.05)
 
     def _draw(self) -> None:
-        self.gate.send(b"!")
-        if not self.gate.recv(1):
-            raise RuntimeError("The game has exited.")
+        with suppress(ConnectionError):
+            self.gate.send(b"!")
+            if self.gate.recv(1):
+                return
+        raise RuntimeError("The game has exited.")
 
     def _states(self, patience: float | None) -> list[dict[str, Any]]:
         """The mod's new reports: at least one, unless `patience` seconds pass."""

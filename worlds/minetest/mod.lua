@@ -1,7 +1,8 @@
--- Reports the player to state.fifo at each server step, and carries out request.json.
+-- Reports the player to state.fifo at each server step, and carries out requests.jsonl.
 -- Both are in the world's folder, so the game's mod security stays on.
 local folder = minetest.get_worldpath()
 local report = assert(io.open(folder .. "/state.fifo", "w"))
+local inbox = assert(io.open(folder .. "/requests.jsonl"))
 local events, changes, clock = {}, {}, 0
 local requests = {}
 
@@ -55,6 +56,10 @@ function requests.move(player, to)
 	player:set_look_vertical(math.rad(to.pitch))
 end
 
+function requests.give(player, gift)
+	player:get_inventory():add_item("main", gift.stack)
+end
+
 -- `blocks` has a letter for each node, x changing fastest and z slowest: "a" is names[1].
 function requests.build(player, map)
 	local low, high = vector.new(0, 0, 0), vector.subtract(vector.new(unpack(map.size)), 1)
@@ -99,11 +104,9 @@ minetest.register_globalstep(function(seconds)
 	clock = clock + seconds
 	local player = minetest.get_connected_players()[1]
 	if not player then return end
-	local file = io.open(folder .. "/request.json")
-	if file then
-		local request = minetest.parse_json(file:read("*a"))
-		file:close()
-		os.remove(folder .. "/request.json")
+	local line = inbox:read("*l")
+	if line then
+		local request = minetest.parse_json(line)
 		requests[request.name](player, request)
 	end
 	local p, inventory = player:get_pos(), player:get_inventory()

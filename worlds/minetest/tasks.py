@@ -11,6 +11,7 @@ from omnijarvis.worlds.wording import pick
 STEPS = 1200  # a minute
 # Holding a button teaches little, so the player is often put where it must find its way again.
 MOVE_RATE = 1 / 110  # a step
+GIFT_RATE = 1 / 50  # likewise it is handed a log, and can get on with crafting
 
 
 def _gather(name: str, instruction: str, block: str) -> Task:
@@ -42,7 +43,9 @@ class MinetestCurriculum:
         kind, held = rng.random(), {}
         if kind < 0.4:
             held = {"iron_pickaxe": 1}
-        if kind > 0.55 or kind < 0.1:
+        if 0.4 < kind < 0.65:
+            held = {"oak_log": 1}
+        if kind > 0.8 or kind < 0.1:
             most = {
                 "oak_log": 3,
                 "oak_planks": 6,
@@ -57,16 +60,21 @@ class MinetestCurriculum:
         return {"inventory": held}
 
     def tasks(self, rng: np.random.Generator) -> list[Task]:
-        return [_short_task(rng) for _ in range(rng.integers(2, 5))]
+        return [_short_task(rng) for _ in range(rng.integers(3, 6))]
 
     def mishap(self, env: Any, rng: np.random.Generator) -> None:
-        if rng.random() < MOVE_RATE and not env.unwrapped.window_open:
-            env.unwrapped.move()
+        game, roll = env.unwrapped, rng.random()
+        if game.window_open:
+            return
+        if roll < MOVE_RATE:
+            game.move()
+        elif roll > 1 - GIFT_RATE and not game.inventory.keys() & {"oak_log", "oak_planks"}:
+            game.give("oak_log")
 
 
 def _short_task(rng: np.random.Generator) -> Task:
-    if rng.random() < 0.4:
-        event = str(rng.choice(list(PATTERNS), p=(0.2, 0.15, 0.55, 0.1)))
+    if rng.random() < 0.5:
+        event = str(rng.choice(list(PATTERNS), p=(0.15, 0.12, 0.65, 0.08)))
         return Task("", "", (Objective(event),), steps=250)
     event = str(rng.choice(list(MINED), p=(0.25, 0.25, 0.2, 0.3)))
     objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))

@@ -15,12 +15,17 @@ def run(agent: str = "crafter", sizes: tuple[int, ...] = (10, 50)) -> list[dict[
 
 def _compare(agent: str, episodes: int) -> dict[str, Any]:
     player, world = load_player(agent, None)
+    players = {64: player, 1: load_player(agent, None)[0]}
     (task,) = suite_tasks(world, "programmatic", ["stone_pickaxe"])
     trials = make_trials(world, [replace(task, steps=200)], episodes)
+    warm_up = make_trials(world, [replace(task, steps=200)], 2, episodes)
     won: dict[int, float] = {}
 
+    # Other worlds to warm up in: drafting would know a repeated episode's thoughts by heart.
+    turns = {parallel: iter([warm_up, trials]) for parallel in players}
+
     def play(parallel: int) -> None:
-        results = runner.run(world, player, trials, parallel)
+        results = runner.run(world, players[parallel], next(turns[parallel]), parallel)
         won[parallel] = sum(result["success"] for _, result in results) / episodes
 
     row = compare(f"eval, {episodes} episodes", lambda: play(64), lambda: play(1), rounds=1)

@@ -21,7 +21,7 @@ from omnijarvis.vla.saved import Record
 from omnijarvis.worlds.minecraft.lookup import look_up
 
 BATCH = 64
-ROUNDS = 3
+WARM_UP = 16  # questions
 Side = Callable[[Sequence[Question]], list[str]]
 
 
@@ -33,14 +33,14 @@ def run(name: str = "minecraft", sizes: Sequence[int] = (50, 500)) -> list[dict[
         # By category, as `omnijarvis qa` asks them, which also spares the peer most padding.
         return sorted((next(unasked) for _ in range(size)), key=lambda q: q.category)
 
-    dtype, peer = _best_peer(agent, draw(min(sizes)))
+    dtype, peer = _best_peer(agent, draw(WARM_UP))
     details = {"precision": agent.brain.engine.precision, "peer_precision": dtype}
 
     def ours(questions: Sequence[Question]) -> list[str]:
         return agent.ask_many([question.text for question in questions])
 
     # New questions each round: we draft from earlier answers, and would know a repeat by heart.
-    return [_race(ours, peer, [draw(n) for _ in range(ROUNDS + 1)]) | details for n in sizes]
+    return [_race(ours, peer, [draw(WARM_UP), draw(n)]) | details for n in sizes]
 
 
 def _race(ours: Side, peer: Side, rounds: list[list[Question]]) -> dict[str, Any]:
@@ -48,10 +48,10 @@ def _race(ours: Side, peer: Side, rounds: list[list[Question]]) -> dict[str, Any
     peer_answers: list[str] = []
     our_turns, peer_turns = iter(rounds), iter(rounds)
     row = compare(
-        f"{len(rounds[0])} questions",
+        f"{len(rounds[-1])} questions",
         lambda: our_answers.extend(ours(next(our_turns))),
         lambda: peer_answers.extend(peer(next(peer_turns))),
-        rounds=ROUNDS,
+        rounds=len(rounds) - 1,
     )
     asked = [question for questions in rounds for question in questions]
     our_marks, peer_marks = (

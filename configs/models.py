@@ -33,6 +33,7 @@ class EncoderSettings:
     vision: VisionSettings = VisionSettings(channels=16, blocks=0)
     width: int = 128
     layers: int = 1
+    effects: bool = False  # also read where, and how often, the picture changed
     levels: tuple[int, ...] = (8, 8, 8, 6, 5)
 
 
@@ -59,5 +60,5 @@ class LossSettings:
     events: float = 1.0  # the chunk's event counts from its code, and each step's from its frames
     intent: float = 1.0  # its stated goal, or else its instruction, from its code
     actions: float = 0.0  # how often it took each action, from its code; needs no log at all
-    effects: float = 0.0  # where and how often the picture changed; needs no log either
+    effects: float = 10.0  # with encoder.effects, those from its code; needs no log either
     code_dropout: float = 0.05  # share of chunks played with no code, for guidance

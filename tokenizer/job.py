@@ -16,7 +16,7 @@ from omnijarvis.configs.settings import Settings
 from omnijarvis.data_pipeline.mixture import Mixture
 from omnijarvis.tokenizer.cloning import clone, tally
 from omnijarvis.tokenizer.codebook import survey
-from omnijarvis.tokenizer.effects import CELLS, changes, effects_loss
+from omnijarvis.tokenizer.effects import CELLS
 from omnijarvis.tokenizer.encoder import Clips
 from omnijarvis.tokenizer.model import Tokenizer
 from omnijarvis.tokenizer.spans import IGNORE, Spans
@@ -34,9 +34,8 @@ class Autoencoder(nn.Module):
         self.encoder, self.decoder, self.weights = tokenizer.encoder, tokenizer.decoder, loss
         self.heads = list(tokenizer.spec.actions.heads)
         actions = sum(self.heads) if loss.actions else 0
-        cells = CELLS if loss.effects else 0
-        self.from_code = [events * COUNTS, labels, actions, cells]
-        self.from_step = [events, actions, cells]
+        self.from_code = [events * COUNTS, labels, actions]
+        self.from_step = [events, actions]
         self.code_head = nn.Sequential(
             nn.Linear(len(tokenizer.levels), HIDDEN),
             nn.ReLU(),
@@ -44,18 +43,20 @@ class Autoencoder(nn.Module):
             nn.ReLU(),
             nn.Linear(HIDDEN, max(sum(self.from_code), 1)),
         )
+        self.effects_head = (
+            nn.Linear(len(tokenizer.levels), CELLS) if self.encoder.effects else None
+        )
         self.step_head = nn.Linear(tokenizer.encoder_settings.width, max(sum(self.from_step), 1))
 
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         clips = Clips(*(batch[name] for name in Clips._fields))
-        values, steps = self.encoder(clips)
+        values, steps, effects = self.encoder(clips)
         result = clone(self.decoder, batch, values)
         if not self.training:
             others = clone(self.decoder, batch, values.roll(len(values) // 2, 0))
             result["shuffled_code_loss"] = others["action_loss"]
-        read = self.code_head(values.to(steps.dtype))
-        events, labels, actions, effects = _split(read, self.from_code)
-        step_events, step_actions, step_effects = _split(self.step_head(steps), self.from_step)
+        events, labels, actions = _split(self.code_head(values.to(steps.dtype)), self.from_code)
+        step_events, step_actions = _split(self.step_head(steps), self.from_step)
         owner, losses = clips.owner[clips.owner >= 0], {}
         if events.numel():
             happened = batch["step_events"]
@@ -77,8 +78,9 @@ class Autoencoder(nn.Module):
                 (_cross_entropy(whole[owner], taken) + _cross_entropy(each, taken)) / 4
                 for (whole, each), taken in zip(guesses, batch["step_actions"].T, strict=True)
             )  # type: ignore[assignment]
-        if effects.numel():
-            losses["effects"] = effects_loss(effects, step_effects, changes(clips), owner)
+        if self.effects_head:  # linear, so that codes which are near mean like things
+            guess = self.effects_head(values.to(steps.dtype)).float()
+            losses["effects"] = functional.mse_loss(guess, effects, reduction="sum")
         for name, loss in losses.items():
             # A chunk counts for 16 steps.
             weight = getattr(self.weights, name) * 16 / batch["done"].numel()

@@ -1,4 +1,4 @@
 # The budget of each ablation. There is no DAgger, which full-length chunks would not allow.
 extends: crafter-quick
 dagger: {rounds: 0}
-vla: {steps: 200}
+vla: {steps: 160}

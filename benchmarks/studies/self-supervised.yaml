@@ -8,5 +8,6 @@ decoder:
   vision: {channels: 16, blocks: 1}
   width: 128
   senses: false
-loss: {events: 0, intent: 0, actions: 0.3, effects: 3}
-tokenizer: {steps: 600, batch_size: 16}
+encoder: {effects: true}
+loss: {events: 0, intent: 0, actions: 0.1}
+tokenizer: {steps: 400, batch_size: 16}

@@ -12,11 +12,11 @@ decoder:
   temperature: 0.6
 tokenizer: {steps: 700, batch_size: 12, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:
-  rounds: 5
-  episodes: 100
+  rounds: 4
+  episodes: 150
   own_codes: 0.1
   train:
-    {steps: 700, batch_size: 12, optimizer: muon, lr: 3.0e-3, weight_decay: 0.03, validate_every: 700}
+    {steps: 600, batch_size: 12, optimizer: muon, lr: 3.0e-3, weight_decay: 0.1, validate_every: 600}
 sequence: {ask_back: 0, talk: 0.05, openings: 0.15}
 vla: {steps: 350, batch_size: 8, lr: 1.0e-3, save_every: 100, validate_every: 350}
 eval: {suites: [atomic, programmatic], episodes: 20}

@@ -1,6 +1,7 @@
 """Crafter as a Gymnasium environment: the same rules and pixels, repeatable, and faster."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import crafter
@@ -17,11 +18,17 @@ from omnijarvis.worlds.crafter.terrain import generate
 _AWAKE_WITHIN = 18  # objects further from the player stand still
 
 
+@cache
+def _upstream() -> crafter.Env:
+    """All games share its textures, which take longer to load than an episode does to play."""
+    return crafter.Env(seed=0)
+
+
 class Game(crafter.Env):
     """The upstream game with its slow parts replaced."""
 
     def __init__(self) -> None:
-        super().__init__(seed=0)
+        vars(self).update(vars(_upstream()))
         self.map = self._world = Map(self._area, constants.materials, (12, 12))
         self.paint = Painter(self.map, self._textures, self._local_view, self._item_view)
 

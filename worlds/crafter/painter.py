@@ -10,6 +10,7 @@ from omnijarvis.worlds.crafter.engine import Map
 
 UNIT = 7  # pixels a tile
 WIDTH, HEIGHT = 9 * UNIT, 7 * UNIT  # of the landscape, above the inventory
+_SLOTS: dict[tuple[str, int], np.ndarray] = {}  # the picture of each item and amount
 
 
 @numba.njit(cache=True)
@@ -55,7 +56,6 @@ class Painter:
         for index, name in enumerate(names[1:], 1):
             self._sprites[index] = textures.get(name, (UNIT, UNIT))[..., :3]
         self._overlays: dict[tuple[int, str], int] = {}
-        self._slots: dict[tuple[str, int], np.ndarray] = {}
         self._blank = np.zeros((64, 64, 3), np.uint8)  # a frame with only the inventory on it
         self._shown: dict[str, int] = {}
 
@@ -88,8 +88,8 @@ class Painter:
             if self._shown.get(item) == amount:
                 continue
             x, y = index % 9 * UNIT, index // 9 * UNIT
-            if (item, amount) not in self._slots:
+            if (item, amount) not in _SLOTS:
                 alone = self._items(dict.fromkeys(inventory, 0) | {item: amount}, (UNIT, UNIT))
-                self._slots[item, amount] = alone[x : x + UNIT, y : y + UNIT].swapaxes(0, 1)
-            self._blank[HEIGHT + y : HEIGHT + y + UNIT, x : x + UNIT] = self._slots[item, amount]
+                _SLOTS[item, amount] = alone[x : x + UNIT, y : y + UNIT].swapaxes(0, 1)
+            self._blank[HEIGHT + y : HEIGHT + y + UNIT, x : x + UNIT] = _SLOTS[item, amount]
         self._shown = dict(inventory)

@@ -1,6 +1,7 @@
 /* Preloaded into Minetest. Each byte read from LOCKSTEP_FD lets it draw one frame, 50 ms on. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <netinet/in.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -17,6 +18,9 @@
 int XSync(void *display, int discard);
 
 static __thread long drawn; /* frames; 0 in all threads but the one that draws */
+static sem_t frames;
+
+__attribute__((constructor)) static void begin(void) { sem_init(&frames, 0, 0); }
 
 void glXSwapBuffers(void *display, unsigned long window) {
     ORIGINAL(glXSwapBuffers);
@@ -24,12 +28,13 @@ void glXSwapBuffers(void *display, unsigned long window) {
     char byte = 0;
     original(display, window);
     XSync(display, 0); /* so that the frame is in the X server's file */
+    sem_post(&frames);
     if (write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1) _exit(0);
     XSync(display, 0); /* so that the step's input has arrived */
     drawn++;
 }
 
-/* The drawing thread's clock counts frames. The others keep real time, or connections would lapse. */
+/* The drawing thread's clock counts frames. The rest keep real time, or the connection lapses. */
 int clock_gettime(clockid_t clock, struct timespec *now) {
     ORIGINAL(clock_gettime);
     static time_t first;
@@ -40,17 +45,17 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
     return 0;
 }
 
-/* The server waits 30 ms for a packet, which would hold a still player to 33 steps a second. */
+/* The server waits here for a packet, for up to 30 ms. It is made to wait for the frame instead,
+ * so that it steps once in each, at once, and after the client has sent what it did. */
 int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
     ORIGINAL(sem_timedwait);
     static __thread char thread[16];
     if (!thread[0]) prctl(PR_GET_NAME, thread);
     if (strcmp(thread, "Server")) return original(semaphore, deadline);
-    struct timespec soon;
-    clock_gettime(CLOCK_REALTIME, &soon);
-    long nanoseconds = soon.tv_nsec + 2000000;
-    soon = (struct timespec){soon.tv_sec + nanoseconds / BILLION, nanoseconds % BILLION};
-    return original(semaphore, &soon);
+    original(&frames, deadline);
+    if (!sem_trywait(semaphore)) return 0;
+    errno = ETIMEDOUT;
+    return -1;
 }
 
 /* The server's port is drawn from the time, so games started in one second would share it. */

@@ -22,6 +22,7 @@ class VisionSettings:
     patch: int = 8  # the first layer's size and stride; best aligned to a game's tiles
     channels: int = 32
     blocks: int = 2  # residual 3x3 convolutions at each scale
+    pointers: int = 0  # above 0, so many soft maxima sum up the map: for aiming, with little data
 
     def __post_init__(self) -> None:
         if self.kind not in ("conv", "efficientnet"):
@@ -33,7 +34,6 @@ class EncoderSettings:
     vision: VisionSettings = VisionSettings(channels=16, blocks=0)
     width: int = 128
     layers: int = 1
-    effects: bool = False  # also read where, and how often, the picture changed
     levels: tuple[int, ...] = (8, 8, 8, 6, 5)
 
 
@@ -43,6 +43,7 @@ class DecoderSettings:
     vision: VisionSettings = VisionSettings()
     width: int = 256
     senses: bool = False  # also read the inventory, its own events and its previous action
+    previous_dropout: float = 0.0  # how often training hides that action, so that it has to look
     temperature: float = 1.0  # for sampling actions in play
     guidance: float = 0.0  # the default push away from the code-free logits
     vpt_model: str | None = None
@@ -60,5 +61,4 @@ class LossSettings:
     events: float = 1.0  # the chunk's event counts from its code, and each step's from its frames
     intent: float = 1.0  # its stated goal, or else its instruction, from its code
     actions: float = 0.0  # how often it took each action, from its code; needs no log at all
-    effects: float = 10.0  # with encoder.effects, those from its code; needs no log either
     code_dropout: float = 0.05  # share of chunks played with no code, for guidance

@@ -25,6 +25,7 @@ PRESETS = Path(__file__).parent / "presets"
 @dataclass(frozen=True)
 class DaggerSettings:
     rounds: int = 0
+    rehearse: bool = False  # begin with a round 0, on the teacher's play alone
     episodes: int = 200  # played in each round
     own_codes: float = 0.2  # share of the teacher's chunks that keep their own code
     train: TrainSettings = TrainSettings()  # of each round

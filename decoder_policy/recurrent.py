@@ -19,7 +19,7 @@ class RecurrentPolicy(Policy):
     def __init__(self, settings: DecoderSettings, spec: WorldSpec, code_size: int) -> None:
         super().__init__()
         width, self.heads = settings.width, list(spec.actions.heads)
-        self.width = width
+        self.width, self.previous_dropout = width, settings.previous_dropout
         self.code = nn.Linear(code_size * (1 + 2 * WAVES) + 1, width)
         sensed = sense_size(spec) * MOST
         self.senses = nn.Linear(sensed, width, bias=False) if settings.senses and sensed else None
@@ -60,5 +60,8 @@ class RecurrentPolicy(Policy):
             x = x + self.senses(levels.flatten(-2).to(x.dtype))
         if self.previous is not None:
             offsets = torch.tensor([0, *accumulate(self.heads[:-1])], device=code.device)
-            x = x + self.previous(percept.previous + offsets).sum(-2)
+            previous = self.previous(percept.previous + offsets).sum(-2)
+            if self.training and self.previous_dropout:
+                previous = previous * (torch.rand_like(previous[..., :1]) >= self.previous_dropout)
+            x = x + previous
         return self.context(x)

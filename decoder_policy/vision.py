@@ -8,6 +8,7 @@ from omnijarvis.configs.errors import UserError
 from omnijarvis.configs.models import VisionSettings
 
 LARGEST_GRID = 10  # the map is halved until its sides are this short
+POINTED = 8  # features that a pointer reads where it points
 
 
 def build_vision(
@@ -36,15 +37,20 @@ class ConvVision(nn.Module):
         self.film = nn.Linear(condition, 2 * channels) if condition else None
         self.mix = nn.Linear(channels, channels)
         self.layers = nn.ModuleList()
+        self.pointers = (
+            Pointers(settings.pointers, self.grid, channels) if settings.pointers else None
+        )
         while True:
             self.layers.extend(
                 nn.Conv2d(channels, channels, 3, 1, 1) for _ in range(settings.blocks)
             )
-            if max(rows, columns) <= LARGEST_GRID:
+            if self.pointers or max(rows, columns) <= LARGEST_GRID:
                 break
             self.layers.append(nn.Conv2d(channels, channels * 3 // 2, 3, 2, 1))
             rows, columns, channels = (rows + 1) // 2, (columns + 1) // 2, channels * 3 // 2
-        self.out = nn.Linear(rows * columns * channels, width)
+        self.out = nn.Linear(
+            self.pointers.size if self.pointers else rows * columns * channels, width
+        )
         self.norm = nn.LayerNorm(width)
 
     def forward(self, frames: Tensor, condition: Tensor | None = None) -> Tensor:
@@ -60,7 +66,39 @@ class ConvVision(nn.Module):
         for layer in self.layers:
             y = layer(x)
             x = (y.add_(x) if y.shape == x.shape else y).relu_()
-        return functional.relu(self.norm(self.out(x.permute(0, 2, 3, 1).flatten(1))))
+        x = x.permute(0, 2, 3, 1)
+        features = self.pointers(x) if self.pointers else x.flatten(1)
+        return functional.relu(self.norm(self.out(features)))
+
+
+class Pointers(nn.Module):
+    """Sums up a map by what is at its centre, and by where and what each pointer picks out.
+
+    Aiming is then the same sum wherever the target is. A layer over the whole map has to learn it
+    for each place, and with little data learns the scenes by heart instead.
+    """
+
+    places: Tensor
+
+    def __init__(self, count: int, grid: tuple[int, int], channels: int) -> None:
+        super().__init__()
+        places = torch.cartesian_prod(*(torch.linspace(-1, 1, cells) for cells in grid))
+        self.register_buffer("places", places, persistent=False)
+        self.score, self.value = nn.Linear(channels, count), nn.Linear(channels, POINTED)
+        self.pull = nn.Parameter(torch.linspace(0, 2, count))  # of each, towards the centre
+        self.size = 4 * channels + count * (3 + POINTED)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Map (N, rows, columns, channels) to (N, size)."""
+        row, column, cells = x.shape[1] // 2, x.shape[2] // 2, x.flatten(1, 2)
+        centre = x[:, row - 1 : row + 1, column - 1 : column + 1].flatten(1)
+        places = self.places.float()
+        scores = self.score(cells).mT.float() - 4 * self.pull[:, None] * places.norm(dim=1)
+        weights = scores.softmax(-1)
+        where = 8 * (weights[..., None, :] * places.T).sum(-1)  # in float32, to a pixel
+        what = self.value(weights.to(x.dtype) @ cells)
+        parts = (centre, where, what, scores.logsumexp(-1) / 4)
+        return torch.cat([part.flatten(1).to(x.dtype) for part in parts], 1)
 
 
 class EfficientNet(nn.Module):

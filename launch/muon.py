@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 NARROWEST = 16  # thinner matrices, like embeddings and vectors, stay with AdamW
+TALLEST = 16  # so do heads with this many classes an input: the few in use would get huge steps
 
 
 def matrices(model: nn.Module) -> list[Tensor]:
@@ -15,6 +16,7 @@ def matrices(model: nn.Module) -> list[Tensor]:
         if weight.requires_grad
         and weight.ndim in (2, 4)
         and min(weight.flatten(1).shape) >= NARROWEST
+        and len(weight) <= TALLEST * weight[0].numel()
     ]
 
 

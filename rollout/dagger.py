@@ -38,25 +38,30 @@ def dagger(
     where, source, played = pick_device(device), out / "tokenizer", list[Path]()
     if not Tokenizer.load(source, where).repertoire:
         raise UserError("DAgger needs a teacher's goals: use chunk.end_early=true and `collect`.")
-    for number in range(1, settings.dagger.rounds + 1):
+    for number in range(0 if settings.dagger.rehearse else 1, settings.dagger.rounds + 1):
         say(f"DAgger round {number} of {settings.dagger.rounds}")
         tokenizer = Tokenizer.load(source, where)
         folder = out / STAGE / f"round-{number}"
-        played.append(folder / f"data-{tokenizer.decoder_fingerprint}")
-        DatasetWriter(played[-1], tokenizer.spec)
-        with sole_writer(played[-1]):
-            first, have = FIRST_SEED + number * SEEDS_A_ROUND, open_dataset(played[-1])
-            seeds = sorted(
-                {*range(first, first + settings.dagger.episodes)} - {e.seed for e in have}
-            )
-            shares = [seeds[i :: cores()] for i in range(min(cores(), len(seeds)))]
-            list(in_parallel(partial(_play, settings, source, played[-1], device), shares))
+        if number:
+            played.append(folder / f"data-{tokenizer.decoder_fingerprint}")
+            DatasetWriter(played[-1], tokenizer.spec)
+            _play_round(settings, number, source, played[-1], device)
         mixture = Mixture([*data, *played], replace(settings.data, weights=()))
         job = partial(DecoderJob, tokenizer, mixture, settings, settings.dagger.train.seed + number)
         source = folder / "decoder"
         train(job, settings.dagger.train, source, resume=True, device=device)
     Tokenizer.load(source, where).save(out / STAGE)
     return played
+
+
+def _play_round(
+    settings: Settings, number: int, source: Path, out: Path, device: str | None
+) -> None:
+    with sole_writer(out):
+        first, have = FIRST_SEED + number * SEEDS_A_ROUND, open_dataset(out)
+        seeds = sorted({*range(first, first + settings.dagger.episodes)} - {e.seed for e in have})
+        shares = [seeds[i :: cores()] for i in range(min(cores(), len(seeds)))]
+        list(in_parallel(partial(_play, settings, source, out, device), shares))
 
 
 @dataclass

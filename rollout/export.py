@@ -170,12 +170,13 @@ def _stages(source: Path, stage: Path | None) -> Iterator[dict[str, Any]]:
     """The finished runs that led to these weights."""
     yield from read_json(source / card.RECORD)["training"]["earlier_stages"]
     folders = {"tokenizer and decoder": source / "tokenizer"}
-    while stage and stage.name == "dagger":
-        folder = stage / f"round-{len(folders)}" / "decoder"
-        if not (folder / model.RECORD).exists():
-            break
-        folders[f"decoder, DAgger round {len(folders)}"] = folder
-        if filecmp.cmp(folder / "decoder.safetensors", stage / "decoder.safetensors", False):
+    records = stage.glob(f"round-*/decoder/{model.RECORD}") if stage else ()
+    rounds = {int(path.parts[-3].removeprefix("round-")): path.parent for path in records}
+    for number, folder in sorted(rounds.items()):
+        folders[f"decoder, DAgger round {number}"] = folder
+        if filecmp.cmp(
+            folder / "decoder.safetensors", folder.parents[1] / "decoder.safetensors", False
+        ):
             break
     for name, folder in (folders | {"language model": source / card.STAGE}).items():
         if run.read_result(folder) is not None:

@@ -1,7 +1,7 @@
 """The behaviour encoder: a chunk's frames, and never its actions, to one FSQ code."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from vector_quantize_pytorch import FSQ
 from omnijarvis.configs.models import EncoderSettings
 from omnijarvis.decoder_policy.vision import build_vision
 from omnijarvis.launch import ranks
-from omnijarvis.tokenizer.effects import CELLS, Effects
 
 Code = tuple[int, ...]
 
@@ -77,13 +76,11 @@ class BehaviourEncoder(nn.Module):
         self.summary = nn.Sequential(
             nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, len(self.levels))
         )
-        self.effects = Effects() if settings.effects else None
-        self.from_effects = nn.Linear(CELLS, len(self.levels)) if settings.effects else None
         self.norm = SharedNorm(len(self.levels))
         self.fsq = FSQ(self.levels, return_indices=False)
 
-    def forward(self, clips: Clips) -> tuple[Tensor, Tensor, Any]:
-        """Code values (chunks, levels), each real step's features (steps, D), and any effects."""
+    def forward(self, clips: Clips) -> tuple[Tensor, Tensor]:
+        """Each chunk's code values, (chunks, levels), and each real step's features, (steps, D)."""
         seen = self.vision(clips.frames)
         before, after = seen[clips.before], seen[clips.before + 1]
         x = self.change(torch.cat([after, after - before], -1)) + self.position(clips.offset)
@@ -97,14 +94,9 @@ class BehaviourEncoder(nn.Module):
         # The sum can count events; the mean and the last step say what kind of chunk it was.
         pooled = [total / 16, total / lengths[:, None], steps[lengths.cumsum(0) - 1]]
         summary = self.summary(torch.cat(pooled, -1))
-        effects = None
-        if self.effects and self.from_effects:
-            effects = self.effects(clips.frames, clips.before[real], owner)
-            # At full strength the frames' path, which is slow to learn, would drown this one.
-            summary = summary / 16 + self.from_effects(effects.to(summary.dtype))
         with torch.autocast(summary.device.type, enabled=False):
             values, _ = self.fsq(self.norm(summary.float())[None])
-        return values[0], steps, effects
+        return values[0], steps
 
     def digits(self, values: Tensor) -> list[Code]:
         half = values.new_tensor(self.levels) // 2

@@ -16,7 +16,6 @@ from omnijarvis.configs.settings import Settings
 from omnijarvis.data_pipeline.mixture import Mixture
 from omnijarvis.tokenizer.cloning import clone, tally
 from omnijarvis.tokenizer.codebook import survey
-from omnijarvis.tokenizer.effects import CELLS
 from omnijarvis.tokenizer.encoder import Clips
 from omnijarvis.tokenizer.model import Tokenizer
 from omnijarvis.tokenizer.spans import IGNORE, Spans
@@ -43,14 +42,11 @@ class Autoencoder(nn.Module):
             nn.ReLU(),
             nn.Linear(HIDDEN, max(sum(self.from_code), 1)),
         )
-        self.effects_head = (
-            nn.Linear(len(tokenizer.levels), CELLS) if self.encoder.effects else None
-        )
         self.step_head = nn.Linear(tokenizer.encoder_settings.width, max(sum(self.from_step), 1))
 
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         clips = Clips(*(batch[name] for name in Clips._fields))
-        values, steps, effects = self.encoder(clips)
+        values, steps = self.encoder(clips)
         result = clone(self.decoder, batch, values)
         if not self.training:
             others = clone(self.decoder, batch, values.roll(len(values) // 2, 0))
@@ -78,9 +74,6 @@ class Autoencoder(nn.Module):
                 (_cross_entropy(whole[owner], taken) + _cross_entropy(each, taken)) / 4
                 for (whole, each), taken in zip(guesses, batch["step_actions"].T, strict=True)
             )  # type: ignore[assignment]
-        if self.effects_head:  # linear, so that codes which are near mean like things
-            guess = self.effects_head(values.to(steps.dtype)).float()
-            losses["effects"] = functional.mse_loss(guess, effects, reduction="sum")
         for name, loss in losses.items():
             # A chunk counts for 16 steps.
             weight = getattr(self.weights, name) * 16 / batch["done"].numel()

@@ -125,7 +125,7 @@ class Tokenizer:
         """Codes for the chunks of `Clips.of(rows)`. A chunk of n steps has n + 1 frames."""
         clips = Clips(*(part.to(self.device) for part in Clips.of(rows)))
         with self.autocast():
-            values = self.encoder(clips)[0]
+            values, _ = self.encoder(clips)
         return self.encoder.digits(values)
 
     def encode_episode(self, episode: Episode, chunks: Sequence[Chunk]) -> list[Code]:

@@ -57,7 +57,10 @@ class DecoderJob:
         dropout = 0 if validation else self.settings.loss.code_dropout
         keep = np.concatenate([s.rng.random(len(s.members)) >= dropout for s in spans])
         values = code_values(codes, self.tokenizer.levels)
-        return self.spans.collate(spans) | {"values": values, "keep": torch.from_numpy(keep)}
+        return self.spans.collate(spans, encoded=False) | {
+            "values": values,
+            "keep": torch.from_numpy(keep),
+        }
 
     def export(self, state: dict[str, Tensor], folder: Path, metrics: dict[str, float]) -> None:
         trained = {name.removeprefix("decoder."): tensor for name, tensor in state.items()}

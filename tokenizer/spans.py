@@ -45,6 +45,7 @@ class Span:
     script: Script
     members: range  # which of the episode's chunks
     rng: np.random.Generator  # for whatever else is random about this example
+    skip: int = 0  # steps of the first chunk that the decoder does not get
 
     @property
     def chunks(self) -> list[Chunk]:
@@ -83,36 +84,47 @@ class Spans:
             episode = self.mixture.training[draw(self._cumulative, rng)]
             script = self.script(episode)
             first = int(rng.integers(len(script.chunks)))
-        last, filled = first, 0
+        chunk = script.chunks[first]
+        # A span shorter than its chunk may begin inside it, or the chunk's end would go unlearned.
+        spare = chunk.stop - chunk.start - self.data.span
+        skip = int(rng.integers(spare + 1 + chunk.finished)) if spare > 0 else 0
+        last, filled = first, -skip
         while last < len(script.chunks) and filled < self.data.span:
             chunk = script.chunks[last]
             last, filled = last + 1, filled + chunk.stop - chunk.start + chunk.finished
-        return Span(episode, script, range(first, last), rng)
+        return Span(episode, script, range(first, last), rng, skip)
 
-    def collate(self, spans: Sequence[Span]) -> dict[str, Tensor]:
+    def collate(self, spans: Sequence[Span], encoded: bool = True) -> dict[str, Tensor]:
         """The encoder's `Clips`, and (B, span) rows for the decoder that point into them.
 
         After a finished chunk the decoder has one more step, which shows it the outcome under the
         old code and teaches it to say that it is done. The next chunk begins on the same frame.
+        Where the chunks are not to be `encoded`, only the decoder's frames are read.
         """
         clips, rows = [], []
         frames_before = chunks_before = 0
         for span in spans:
             chunks, script = span.chunks, span.script
             first, last = chunks[0].start, chunks[-1].stop
-            clips.append((span.episode.frames(first, last + 1), [c.stop - c.start for c in chunks]))
             parts = [_steps(script, chunk, chunks_before + i) for i, chunk in enumerate(chunks)]
             row = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+            row = {key: values[span.skip :][: self.data.span] for key, values in row.items()}
+            if not encoded:
+                first, last = int(row["frame"][0]), int(row["frame"][-1])
+            clips.append((span.episode.frames(first, last + 1), [c.stop - c.start for c in chunks]))
             row["frame"] += frames_before - first
             rows.append(row)
             frames_before += last + 1 - first
             chunks_before += len(chunks)
-        batch = Clips.of(clips)._asdict()
+        if encoded:
+            batch = Clips.of(clips)._asdict()
+        else:
+            batch = {"frames": torch.from_numpy(np.concatenate([frames for frames, _ in clips]))}
         for key, sample in rows[0].items():
             fill = IGNORE if key in ("target", "done") else 0
             table = np.full((len(rows), self.data.span, *sample.shape[1:]), fill, sample.dtype)
             for b, row in enumerate(rows):
-                table[b, : len(row[key])] = row[key][: self.data.span]
+                table[b, : len(row[key])] = row[key]
             batch[key] = torch.from_numpy(table)
         return batch
 

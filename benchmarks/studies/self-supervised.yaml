@@ -8,6 +8,5 @@ decoder:
   vision: {channels: 16, blocks: 1}
   width: 128
   senses: false
-encoder: {effects: true}
-loss: {events: 0, intent: 0, actions: 0.1}
+loss: {events: 0, intent: 0, actions: 1}
 tokenizer: {steps: 400, batch_size: 16}

@@ -137,6 +137,10 @@ class MinetestEnv(gymnasium.Env):
         self._request = {"name": "move", **place}
         self.yaw, self.pitch, self._resting = place["yaw"], place["pitch"], 0
 
+    def jolt(self) -> None:
+        """Bump the mouse, with the next step."""
+        self._owed += self.np_random.normal(size=2) * (12 if self.window_open else (60, 30))
+
     def give(self, item: str) -> None:
         """Add one to the inventory, with the next step."""
         self._request = {"name": "give", "stack": _stacks({item: 1})[0]}

@@ -31,7 +31,7 @@ SETTINGS = {
     **{
         "font_size": 7,
         "display_gamma": 2.2,
-        "selectionbox_width": 1,
+        "selectionbox_width": 2,
         "selectionbox_color": "(0,255,255)",
     },
     **{"time_speed": 0, "world_start_time": 12000, "enable_damage": "false", "autojump": "true"},

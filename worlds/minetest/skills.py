@@ -11,9 +11,10 @@ from omnijarvis.worlds.minetest.env import PIXELS_A_DEGREE, MinetestEnv
 from omnijarvis.worlds.minetest.sight import CROSSHAIR, OFF_CENTRE, Sight, look
 from omnijarvis.worlds.minetest.window import CENTRES, OUTPUT, Slot
 
-REACH = 4.0  # nodes; within it the game outlines the node under the crosshair
-CLOSE = 3.3  # it walks until it is this near
-DEGREES_A_NODE = 9  # how much turning is worth to save one node of walking
+NEAR = 3.0  # nodes within which it digs; the game allows 4, so a student may misjudge
+CLOSE = 2.5  # it walks until it is this near
+DEGREES_A_NODE = 14  # how much turning is worth to save one node of walking
+PATCH = 12  # degrees
 ON_SLOT = 3.5  # pixels from a slot's centre
 
 Action = dict[str, Any]
@@ -44,27 +45,32 @@ def _tap(env: MinetestEnv, button: str) -> Action:
 
 
 def _mine(env: MinetestEnv, kinds: tuple[int, ...]) -> Action:
+    """It aims at patches of the screen, not at nodes, whose edges often cannot be seen."""
     sight = look(env)
     wanted = np.isin(sight.kinds, kinds)
-    if wanted[CROSSHAIR] and sight.distances[CROSSHAIR] <= REACH:
+    if wanted[CROSSHAIR] and sight.distances[CROSSHAIR] <= NEAR:
         return _act("attack")
     rays = np.flatnonzero(wanted)
     rays = rays[np.abs(sight.directions[rays, 1] * sight.distances[rays]) < CLOSE]
-    if not len(rays):  # look around, and back to the horizon
-        return _act(camera=(_eased(8 - env.pitch, 6), 10))
-    best = rays[(OFF_CENTRE[rays] + DEGREES_A_NODE * sight.distances[rays].clip(CLOSE)).argmin()]
-    x, y, z = sight.directions[rays[sight.cells[rays] == sight.cells[best]]].mean(0)
+    if not len(rays):  # walk in a circle, looking back to the horizon
+        return _act("forward", camera=(_eased(8 - env.pitch, 8), _eased(90, 0)))
+    costs = OFF_CENTRE[rays] + DEGREES_A_NODE * sight.distances[rays].clip(CLOSE)
+    best = rays[costs.argmin()]
+    beside = sight.directions[rays] @ sight.directions[best] > math.cos(math.radians(PATCH))
+    patch = rays[beside & (costs < costs.min() + PATCH)]
+    x, y, z = sight.directions[patch].mean(0)
     right = (env.yaw - math.degrees(math.atan2(-x, z)) + 180) % 360 - 180
     down = math.degrees(math.atan2(-y, math.hypot(x, z))) - env.pitch
     far = sight.distances[best] > CLOSE
-    slack = 3 if far else 1
-    keys = _walk(sight, sight.distances[best]) if far and abs(right) < 20 else ()
+    slack = 2.5 if far else min(2.5, max(abs(down), abs(right)))
+    keys = _walk(sight, sight.distances[best]) if far and abs(right) < 25 else ()
     return _act(*keys, camera=(_eased(down, slack), _eased(right, slack)))
 
 
 def _eased(degrees: float, slack: float) -> float:
-    """Half of the way in each step, so that turns slow down as they end."""
-    return 0 if abs(degrees) < slack else math.copysign(max(abs(degrees) / 2, 1.2), degrees)
+    """Fast, then slowly. Few speeds are easier to learn than many."""
+    size = abs(degrees)
+    return math.copysign(0 if size < slack else 1.6 if size < 8 else 5.8, degrees)
 
 
 def _walk(sight: Sight, distance: float) -> tuple[str, ...]:

@@ -10,7 +10,8 @@ from omnijarvis.worlds.wording import pick
 
 STEPS = 1200  # a minute
 # Holding a button teaches little, so the player is often put where it must find its way again.
-MOVE_RATE = 1 / 110  # a step
+MOVE_RATE = 1 / 70  # a step
+JOLT_RATE = 1 / 12  # in two episodes of three; in the rest, logs can be finished
 GIFT_RATE = 1 / 50  # likewise it is handed a log, and can get on with crafting
 
 
@@ -64,6 +65,8 @@ class MinetestCurriculum:
 
     def mishap(self, env: Any, rng: np.random.Generator) -> None:
         game, roll = env.unwrapped, rng.random()
+        if game.np_random_seed % 3 and rng.random() < JOLT_RATE:
+            game.jolt()
         if game.window_open:
             return
         if roll < MOVE_RATE:
@@ -76,6 +79,6 @@ def _short_task(rng: np.random.Generator) -> Task:
     if rng.random() < 0.5:
         event = str(rng.choice(list(PATTERNS), p=(0.15, 0.12, 0.65, 0.08)))
         return Task("", "", (Objective(event),), steps=250)
-    event = str(rng.choice(list(MINED), p=(0.25, 0.25, 0.2, 0.3)))
+    event = str(rng.choice(list(MINED), p=(0.3, 0.22, 0.15, 0.33)))
     objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))
     return Task("", "", (objective,), steps=int(rng.integers(70, 160)))

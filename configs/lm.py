@@ -16,7 +16,7 @@ class LmSettings:
     gradient_checkpointing: bool = False
     code_weight: float = 1.0  # of a behaviour token in the loss, against a token of text
     first_weight: float = 1.0  # likewise of a reply's first token, which decides to act or ask
-    int8: bool = True  # multiply by frozen weights in int8 on a CPU that does so faster than bf16
+    int8: bool = True  # multiply by frozen weights in int8 where the CPU can, unless told fp32
 
     def __post_init__(self) -> None:
         if self.tuning not in ("lora", "full"):

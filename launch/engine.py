@@ -117,7 +117,7 @@ class Engine:
             taken = set(map(id, chosen))
             for group in groups:
                 group["params"] = [p for p in group["params"] if id(p) not in taken]
-            self.muon = Muon(chosen, settings.lr, settings.weight_decay) if chosen else None
+            self.muon = Muon(chosen, settings.lr, settings.weight_decay, dtype) if chosen else None
         self.adam = torch.optim.AdamW(
             [group for group in groups if group["params"]],
             lr=settings.lr,
@@ -211,7 +211,7 @@ class Engine:
 
     def _state(self, tensor: Tensor) -> dict[str, Tensor]:
         if self.muon and any(tensor is view for view in self.muon.views):
-            return self.muon.inner.state[tensor]
+            return self.muon.state[tensor]
         return self.adam.state[tensor]
 
     def _optimised(self) -> list[Tensor]:

@@ -49,7 +49,7 @@ def run_pipeline(
         if played and "tokenizer" in stages:
             say("Training the tokenizer and decoder")
             result["tokenizer"] = train_tokenizer(settings, played, out, resume=True, device=device)
-        if taught and settings.dagger.rounds and "dagger" in stages:
+        if taught and (settings.dagger.rounds or settings.dagger.rehearse) and "dagger" in stages:
             dagger(settings, played, out, device)
         if "vla" in stages:
             say("Training the language model")

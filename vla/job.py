@@ -25,10 +25,7 @@ class Examples(Protocol):
     def validation_size(self) -> int: ...
 
     def example(self, index: int, validation: bool) -> Dialogue:
-        """A pure function. Training indices count up without end.
-
-        A reply whose code is `()` teaches its text and that a code comes next, but not which.
-        """
+        """A pure function. Training indices count up without end."""
 
 
 class LmJob:

@@ -41,8 +41,7 @@ class Learner(nn.Module):
     def _prepare(self, device: torch.device, dtype: torch.dtype) -> None:
         self._prepared_for = (device, dtype)
         self._fused = cpu.repays(self.network.config, device)
-        wanted = self.settings.int8 and dtype == torch.bfloat16
-        int8 = wanted and self._fused and cpu.has_fast_int8()
+        int8 = self.settings.int8 and self._fused and cpu.has_fast_int8()
         self.eyes.prepare(device, dtype, int8)
         for layer in self.network.layers:
             layer.fused = self._fused

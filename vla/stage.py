@@ -69,7 +69,8 @@ def train_vla(
         }
         levels = tokenizer.levels if tokenizer else settings.encoder.levels
         examples = Examples(decisions, files, settings)
-        return LmJob(settings.lm, levels, examples, inputs, start and start / STAGE)
+        lm = replace(settings.lm, int8=settings.lm.int8 and settings.vla.precision != "fp32")
+        return LmJob(lm, levels, examples, inputs, start and start / STAGE)
 
     result = train(make_job, settings.vla, out / STAGE, resume=resume, device=device)
     before = read_json(start / RECORD)["training"]["examples"] if start else 0

@@ -1,3 +1,5 @@
+import shutil
+
 import gymnasium
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from omnijarvis.configs.data import DataSettings
 from omnijarvis.configs.models import ChunkSettings, EncoderSettings
 from omnijarvis.configs.settings import load_settings
 from omnijarvis.data_pipeline.mixture import Mixture
+from omnijarvis.rollout.dagger import dagger
 from omnijarvis.rollout.motor import Body, Motor
 from omnijarvis.tokenizer.encoder import BehaviourEncoder, Clips, code_values
 from omnijarvis.tokenizer.model import Tokenizer
@@ -97,6 +100,30 @@ def test_the_decoder_sees_a_chunks_outcome_and_then_the_next_code(tmp_path, drop
     assert row["done"] == [0, 0, 1, 0, IGNORE]
     assert row["target"] == [1, 3, IGNORE, IGNORE if drop_idle else 0, IGNORE]
     assert row["previous"][:4] == [0, 1, 2, 2]
+
+
+def test_short_spans_reach_every_step_of_a_long_chunk_and_read_only_their_frames(tmp_path):
+    steps = [{"goal": Goal("a"), "action": 1}, *({"action": a} for a in range(2, 9))]
+    for seed in range(6):
+        record(tmp_path, [*steps, {"goal": Goal("b")}], name=str(seed), seed=seed)
+    data = DataSettings(validation=0.5, span=3)
+    spans = Spans(Mixture([tmp_path], data), ChunkSettings(end_early=True), data, 0)
+    drawn = [spans.span(index, False) for index in range(100)]
+    whole, lean = spans.collate(drawn), spans.collate(drawn, encoded=False)
+    real = whole["done"] != IGNORE
+    assert set(lean["target"].flatten().tolist()) == {IGNORE, *range(9)}
+    assert (lean["done"] == 1).any()
+    assert torch.equal(whole["frames"][whole["frame"][real]], lean["frames"][lean["frame"][real]])
+    assert len(lean["frames"]) == real.sum()
+
+
+def test_rehearsal_trains_the_decoder_before_it_plays(smoke_agent, tmp_path):
+    Tokenizer.load(smoke_agent / "tokenizer", CPU).save(tmp_path / "tokenizer")
+    data = shutil.copytree(smoke_agent / "data", tmp_path / "data")
+    settings = load_settings("smoke", ["dagger.rehearse=true", "dagger.rounds=0"])
+    assert dagger(settings, [data], tmp_path) == []
+    before, after = (Tokenizer.load(tmp_path / stage, CPU) for stage in ("tokenizer", "dagger"))
+    assert before.decoder_fingerprint != after.decoder_fingerprint
 
 
 def test_dagger_changes_the_decoder_but_not_what_codes_mean(smoke_agent):

@@ -50,8 +50,7 @@ def test_a_few_steps_lower_the_loss(base):
     job = make_job(base.name, DIALOGUES[:1])
     optimizer, losses = torch.optim.AdamW(job.parameter_groups(), lr=5e-4, fused=True), []
     for _ in range(4):
-        with torch.autocast("cpu", enabled=cpu.has_fast_int8()):
-            losses.append(job.model(job.batch([0], False))["loss"])
+        losses.append(job.model(job.batch([0], False))["loss"])
         losses[-1].backward()
         optimizer.step()
         optimizer.zero_grad()

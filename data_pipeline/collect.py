@@ -18,7 +18,7 @@ from omnijarvis.data_pipeline.store import open_dataset
 from omnijarvis.data_pipeline.writer import DatasetWriter
 from omnijarvis.worlds.registry import load_world
 from omnijarvis.worlds.tasks import Progress, Task
-from omnijarvis.worlds.teacher import Goal
+from omnijarvis.worlds.teacher import Goal, Pursuit
 from omnijarvis.worlds.wording import Wording, pick
 from omnijarvis.worlds.world import FIRST_EVALUATION_SEED, World, WorldCrashError
 
@@ -58,13 +58,10 @@ def lesson(
             if wording.plain(task) == instruction:
                 continue  # the log could not show that it was given again
             instruction, progress = wording.plain(task), Progress(task)
-            left, goal, age = task.steps, None, 0
+            left, pursuit = task.steps, Pursuit(teacher, progress, world.patience)
             while left and not over:
-                fresh = goal is None or age >= world.patience or teacher.finished(goal)
-                if fresh:
-                    goal, age = teacher.choose(progress), 0
-                advice = teacher.act(goal)
-                move = yield Moment(frame, info, goal if fresh else None, advice)
+                goal, advice = pursuit.advise()
+                move = yield Moment(frame, info, goal, advice)
                 if curriculum:
                     curriculum.mishap(env, rng)
                 after, _, terminated, truncated, result = env.step(move.action)
@@ -76,10 +73,10 @@ def lesson(
                     instruction=instruction,
                     controller=move.controller,
                     teacher_action=advice,
-                    goal=goal if fresh else None,
+                    goal=goal,
                     code=move.code,
                 )
-                frame, info, age, left = after, result, age + 1, left - 1
+                frame, info, left = after, result, left - 1
                 teacher.observe(move.action, info["events"])
                 progress.update(info["events"], info["inventory"])
                 left = min(left, LINGER) if progress.done else left

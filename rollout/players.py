@@ -9,7 +9,7 @@ import numpy as np
 from omnijarvis.configs.errors import UserError
 from omnijarvis.rollout.runner import Player, Seat
 from omnijarvis.worlds.registry import known_worlds, load_world
-from omnijarvis.worlds.teacher import Goal, Teacher
+from omnijarvis.worlds.teacher import Pursuit
 from omnijarvis.worlds.world import World, WorldSpec
 
 if TYPE_CHECKING:
@@ -89,10 +89,8 @@ class QuickPlayer:
 
 @dataclass
 class _Lesson:
-    teacher: Teacher
-    goal: Goal | None = None
+    pursuit: Pursuit
     action: Any = None
-    age: int = 0
     decisions: int = 0
 
 
@@ -102,17 +100,15 @@ class TeacherPlayer(QuickPlayer):
         self.identity, self.lessons = {"player": "teacher"}, dict[Seat, _Lesson]()
 
     def join(self, seat: Seat) -> None:
-        self.lessons[seat] = _Lesson(self.make(seat.env))
+        self.lessons[seat] = _Lesson(Pursuit(self.make(seat.env), seat.progress, self.patience))
 
     def act(self, seats: Sequence[Seat]) -> list[Any]:
         for seat in seats:
             now = self.lessons[seat]
-            if now.goal:
-                now.teacher.observe(now.action, seat.info["events"])
-            if not now.goal or now.age >= self.patience or now.teacher.finished(now.goal):
-                now.goal, now.age = now.teacher.choose(seat.progress), 0
-                now.decisions += 1
-            now.action, now.age = now.teacher.act(now.goal), now.age + 1
+            if now.decisions:
+                now.pursuit.teacher.observe(now.action, seat.info["events"])
+            goal, now.action = now.pursuit.advise()
+            now.decisions += goal is not None
         return [self.lessons[seat].action for seat in seats]
 
     def leave(self, seat: Seat) -> dict[str, Any]:

@@ -40,6 +40,26 @@ class Teacher(Protocol):
         """Whether the chunk should end now: the goal is met or hopeless, or danger has come."""
 
 
+@dataclass
+class Pursuit:
+    """A teacher at work on one task, who keeps to a goal until it ends or `patience` steps pass."""
+
+    teacher: Teacher
+    progress: Progress
+    patience: int
+    goal: Goal | None = None
+    age: int = 0
+
+    def advise(self) -> tuple[Goal | None, Any]:
+        """The goal, if one begins at this step, and the teacher's action. Call it once a step."""
+        fresh = None
+        if self.goal is None or self.age >= self.patience or self.teacher.finished(self.goal):
+            self.goal = fresh = self.teacher.choose(self.progress)
+            self.age = 0
+        self.age += 1
+        return fresh, self.teacher.act(self.goal)
+
+
 class Curriculum(Protocol):
     """What a teacher is asked to do while data is collected, and what goes wrong for it."""
 

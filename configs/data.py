@@ -16,6 +16,7 @@ class CollectSettings:
 class DataSettings:
     validation: float = 0.03  # share of the episodes held out
     span: int = 128  # consecutive steps in one example for the decoder
+    shake: int = 0  # in training, each span's frames are moved by up to this many pixels
     drop_idle: bool = False  # learn nothing from steps on which the player did nothing
     weights: tuple[float, ...] = ()  # for each of --data; by default, by size
     balance: float = 0.0  # 0 to 1: how far rare kinds of chunk are drawn as often as common ones
@@ -23,8 +24,8 @@ class DataSettings:
     def __post_init__(self) -> None:
         if not 0 < self.validation < 1:
             raise UserError(f"data.validation must be between 0 and 1, not {self.validation}.")
-        if self.span < 2 or any(weight <= 0 for weight in self.weights):
-            raise UserError("data.span must be at least 2, and data.weights above 0.")
+        if self.span < 2 or self.shake < 0 or any(weight <= 0 for weight in self.weights):
+            raise UserError("data.span must be at least 2, shake 0 or more and weights above 0.")
 
 
 @dataclass(frozen=True)

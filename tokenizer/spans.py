@@ -46,6 +46,7 @@ class Span:
     members: range  # which of the episode's chunks
     rng: np.random.Generator  # for whatever else is random about this example
     skip: int = 0  # steps of the first chunk that the decoder does not get
+    shift: tuple[int, ...] = ()  # of its frames, down and right
 
     @property
     def chunks(self) -> list[Chunk]:
@@ -92,7 +93,9 @@ class Spans:
         while last < len(script.chunks) and filled < self.data.span:
             chunk = script.chunks[last]
             last, filled = last + 1, filled + chunk.stop - chunk.start + chunk.finished
-        return Span(episode, script, range(first, last), rng, skip)
+        shake = 0 if validation else self.data.shake
+        shift = tuple(rng.integers(-shake, shake + 1, 2)) if shake else ()
+        return Span(episode, script, range(first, last), rng, skip, shift)
 
     def collate(self, spans: Sequence[Span], encoded: bool = True) -> dict[str, Tensor]:
         """The encoder's `Clips`, and (B, span) rows for the decoder that point into them.
@@ -111,7 +114,9 @@ class Spans:
             row = {key: values[span.skip :][: self.data.span] for key, values in row.items()}
             if not encoded:
                 first, last = int(row["frame"][0]), int(row["frame"][-1])
-            clips.append((span.episode.frames(first, last + 1), [c.stop - c.start for c in chunks]))
+            frames = span.episode.frames(first, last + 1)
+            frames = np.roll(frames, span.shift, (1, 2)) if span.shift else frames
+            clips.append((frames, [c.stop - c.start for c in chunks]))
             row["frame"] += frames_before - first
             rows.append(row)
             frames_before += last + 1 - first

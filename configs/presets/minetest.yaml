@@ -1,7 +1,7 @@
 # The recipe of the shipped `minetest` agent.
 world: minetest
 collect: {episodes: 240, max_steps: 400, noise: 0.004}  # a random key undoes seconds of digging
-data: {span: 12, balance: 0.5, validation: 0.04}  # frames are alike, so many short spans teach more
+data: {span: 12, shake: 2, balance: 0.5, validation: 0.04}
 chunk: {window: 64, end_early: true}
 encoder:
   vision: {patch: 16, channels: 16, blocks: 0}

@@ -117,6 +117,24 @@ def test_short_spans_reach_every_step_of_a_long_chunk_and_read_only_their_frames
     assert len(lean["frames"]) == real.sum()
 
 
+def test_shaking_moves_the_frames_of_training_spans_alone(tmp_path):
+    frame, writer = np.zeros((8, 8, 3), np.uint8), DatasetWriter(tmp_path, LAMPS)
+    frame[4, 4] = 255
+    for seed in range(6):
+        with writer.episode(str(seed), seed=seed) as episode:
+            episode.add(frame, 0)
+            episode.end(frame)
+    data = DataSettings(validation=0.5, span=2, shake=1)
+    spans = Spans(Mixture([tmp_path], data), ChunkSettings(), data, 0)
+
+    def lit(validation, indices):
+        frames = spans.collate([spans.span(i, validation) for i in indices])["frames"]
+        return {divmod(int(each[..., 0].argmax()), 8) for each in frames}
+
+    assert lit(False, range(80)) == {(row, column) for row in (3, 4, 5) for column in (3, 4, 5)}
+    assert lit(True, range(spans.validation_size)) == {(4, 4)}
+
+
 def test_rehearsal_trains_the_decoder_before_it_plays(smoke_agent, tmp_path):
     Tokenizer.load(smoke_agent / "tokenizer", CPU).save(tmp_path / "tokenizer")
     data = shutil.copytree(smoke_agent / "data", tmp_path / "data")

@@ -16,6 +16,9 @@ end)
 minetest.register_on_placenode(function(_, node) log("use_item", node.name) end)
 minetest.register_on_craft(function(made) log("craft_item", made:get_name(), made:get_count()) end)
 
+-- The map's floor and wall. A pickaxe would get through, and the player would fall for ever.
+minetest.override_item("default:obsidian", {groups = {}})
+
 -- There is no callback for picking up, which is done by punching.
 local item = minetest.registered_entities["__builtin:item"]
 local punch = item.on_punch

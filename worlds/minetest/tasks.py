@@ -10,7 +10,7 @@ from omnijarvis.worlds.wording import pick
 
 STEPS = 1200  # a minute
 # Holding a button teaches little, so the player is often put where it must find its way again.
-MOVE_RATE = 1 / 70  # a step
+MOVE_RATE = 1 / 150  # a step
 JOLT_RATE = 1 / 12  # in two episodes of three; in the rest, logs can be finished
 GIFT_RATE = 1 / 50  # likewise it is handed a log, and can get on with crafting
 
@@ -42,11 +42,11 @@ SUITES = {
 class MinetestCurriculum:
     def start(self, rng: np.random.Generator) -> dict[str, Any]:
         kind, held = rng.random(), {}
-        if kind < 0.4:
+        if kind < 0.7:
             held = {"iron_pickaxe": 1}
-        if 0.4 < kind < 0.65:
+        if 0.7 < kind < 0.8:
             held = {"oak_log": 1}
-        if kind > 0.8 or kind < 0.1:
+        if kind > 0.9 or kind < 0.05:
             most = {
                 "oak_log": 3,
                 "oak_planks": 6,
@@ -76,9 +76,9 @@ class MinetestCurriculum:
 
 
 def _short_task(rng: np.random.Generator) -> Task:
-    if rng.random() < 0.5:
+    if rng.random() < 0.22:
         event = str(rng.choice(list(PATTERNS), p=(0.15, 0.12, 0.65, 0.08)))
         return Task("", "", (Objective(event),), steps=250)
-    event = str(rng.choice(list(MINED), p=(0.3, 0.22, 0.15, 0.33)))
+    event = str(rng.choice(list(MINED), p=(0.2, 0.35, 0.1, 0.35)))
     objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))
-    return Task("", "", (objective,), steps=int(rng.integers(70, 160)))
+    return Task("", "", (objective,), steps=int(rng.integers(90, 240)))

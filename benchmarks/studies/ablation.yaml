@@ -1,4 +1,5 @@
 # The budget of each ablation. There is no DAgger, which full-length chunks would not allow.
 extends: crafter-quick
 dagger: {rounds: 0}
-vla: {steps: 160}
+tokenizer: {steps: 450}
+vla: {steps: 120, validate_every: 120}

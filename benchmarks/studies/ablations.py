@@ -22,7 +22,7 @@ from omnijarvis.rollout.runner import Seat
 PRESET = str(Path(__file__).with_name("ablation.yaml"))
 SEEDS, FIRST_SEED = 30, 1000
 TASKS = {
-    "atomic": ("wood", "stone", "cows"),
+    "atomic": ("wood", "stone"),
     "programmatic": ("wood_pickaxe", "stone_pickaxe"),
     "crafter": (),
 }

@@ -15,12 +15,11 @@ class LmSettings:
     token_lr: float = 5e-3  # for the behaviour tokens' rows
     gradient_checkpointing: bool = False
     code_weight: float = 1.0  # of a behaviour token in the loss, against a token of text
-    first_weight: float = 1.0  # likewise of a reply's first token, which decides to act or ask
     int8: bool = True  # multiply by frozen weights in int8 where the CPU can, unless told fp32
 
     def __post_init__(self) -> None:
         if self.tuning not in ("lora", "full"):
             raise UserError(f"lm.tuning is {self.tuning!r}. Choose lora or full.")
-        for name in ("image_size", "rank", "token_lr", "code_weight", "first_weight"):
+        for name in ("image_size", "rank", "token_lr", "code_weight"):
             if not getattr(self, name) > 0:
                 raise UserError(f"lm.{name} is {getattr(self, name)}. Give a number above 0.")

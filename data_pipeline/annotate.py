@@ -14,7 +14,7 @@ from omnijarvis.configs.files import fingerprint, read_json, write_json
 from omnijarvis.configs.models import ChunkSettings
 from omnijarvis.configs.progress import track
 from omnijarvis.data_pipeline.chunks import Chunk, cut
-from omnijarvis.data_pipeline.memory import Memory, stocktaking
+from omnijarvis.data_pipeline.memory import Memory, inventory_text
 from omnijarvis.data_pipeline.store import Episode, Log
 from omnijarvis.data_pipeline.thoughts import Thinker
 from omnijarvis.data_pipeline.unclear import clarified, unclear
@@ -25,7 +25,7 @@ from omnijarvis.worlds.wording import FRAMES, Wording
 from omnijarvis.worlds.world import WorldSpec
 
 KIND = "annotations"
-VERSION = 2  # raise it when the same log would be annotated differently
+VERSION = 1  # raise it when the same log would be annotated differently
 LONGEST_TASK = 24  # chunks in a task that is named in hindsight
 CLARIFIED = 0.04  # share of tasks that are worded as the reply to a question
 
@@ -85,7 +85,7 @@ class Hindsight:
                         first=chunk is chunks[0],
                         task=self._word(instruction, task, rng),
                         memory=recalled,
-                        inventory=stocktaking(held, self.spec),
+                        inventory=inventory_text(held, self.spec),
                         thought=self.thinker.think(progress, intent, held, memory, rng),
                         deed=self.thinker.deed(intent),
                         goal=chunk.goal.label if chunk.goal else None,

@@ -80,16 +80,3 @@ def inventory_text(inventory: Mapping[str, int], spec: WorldSpec) -> str:
     held = sorted(item for item, count in inventory.items() if count and item not in spec.vitals)
     names = [*(vital for vital in spec.vitals if vital in inventory), *held[:MOST_NAMES]]
     return " ".join(f"{spoken(name)}{int(inventory[name])}" for name in names) or "empty"
-
-
-def stocktaking(inventory: Mapping[str, int], spec: WorldSpec) -> str:
-    """The inventory as the LM reads it. Where a world has few items, all are listed, in one order.
-
-    A small model reads "Coal0" far better than it notices that coal is missing. The capitals keep
-    it from taking memory's totals for what is held.
-    """
-    if not 0 < len(spec.items) <= MOST_NAMES:
-        return inventory_text(inventory, spec).title()
-    others = sorted(item for item, count in inventory.items() if count and item not in spec.items)
-    names = [*spec.items, *others][:MOST_NAMES]
-    return " ".join(f"{spoken(name).title()}{int(inventory.get(name, 0))}" for name in names)

@@ -10,7 +10,7 @@ import numpy as np
 from omnijarvis.configs.data import SequenceSettings
 from omnijarvis.configs.errors import UserError
 from omnijarvis.data_pipeline.frames import fit
-from omnijarvis.data_pipeline.memory import Memory, stocktaking
+from omnijarvis.data_pipeline.memory import Memory, inventory_text
 from omnijarvis.data_pipeline.unclear import clarified
 from omnijarvis.rollout.motor import Body
 from omnijarvis.tokenizer.model import Tokenizer
@@ -76,7 +76,7 @@ class Mind:
 
     def situation(self) -> Situation:
         """How things stand. Asking changes nothing."""
-        held = stocktaking(self.body.inventory, self.spec)
+        held = inventory_text(self.body.inventory, self.spec)
         return Situation(self.memory.recall(), held, self.body.frame)
 
     def prompt(self, situation: Situation) -> Dialogue:

@@ -141,9 +141,7 @@ class Learner(nn.Module):
             return sums.index_add(0, owners[textual], text).index_add(0, owners[digit], code)
 
         weight = self.settings.code_weight
-        first = torch.diff(batch["replies"], prepend=targets.new_full((1,), -1))[textual] != 0
-        weights = torch.where(first, self.settings.first_weight, 1.0)
-        counts = by("examples", weights, torch.full_like(code_loss, weight))
+        counts = by("examples", torch.ones_like(text_loss), torch.full_like(code_loss, weight))
         coded = by("replies", torch.zeros_like(text_loss), torch.ones_like(code_loss)) > 0
         metrics = {
             "text_loss": text_loss,
@@ -152,7 +150,7 @@ class Learner(nn.Module):
             "codes_right": by("replies", torch.zeros_like(text_loss), code_wrong)[coded] == 0,
         }
         return {
-            "loss": (by("examples", text_loss * weights, code_loss * weight) / counts).mean(),
+            "loss": (by("examples", text_loss, code_loss * weight) / counts).mean(),
             **{name: _sum_and_count(values) for name, values in metrics.items()},
         }
 

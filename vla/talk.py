@@ -23,9 +23,8 @@ HOW = ("How do I get {}?", "what does {} need?", "how do you make {}", "What do 
 def talk(note: Note, spec: WorldSpec, facts: Facts, rng: np.random.Generator) -> tuple[str, str]:
     topic = rng.integers(4 if facts.recipes else 3)
     if topic == 0:
-        counted = re.findall(r" ?(\D+)(\d+)", note.inventory.lower())
-        vitals = [spoken(vital).lower() for vital in spec.vitals]
-        held = [f"{n} {item}" for item, n in counted if int(n) and item not in vitals]
+        counted = re.findall(r" ?(\D+)(\d+)", note.inventory)
+        held = [f"{n} {item}" for item, n in counted if item not in map(spoken, spec.vitals)]
         return pick(rng, HOLD), f"I hold {', '.join(held) or 'nothing'}."
     if topic == 1:
         return pick(rng, NEXT), f"I will {note.deed}."

@@ -2,4 +2,4 @@
 extends: crafter-quick
 dagger: {rounds: 0}
 tokenizer: {steps: 450}
-vla: {steps: 120, validate_every: 120}
+vla: {steps: 150}

@@ -12,12 +12,10 @@ decoder:
   temperature: 0.7
 tokenizer: {steps: 2000, batch_size: 16, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:
-  rounds: 7
+  rounds: 5
   episodes: 700
   own_codes: 0.15
   train:
     {steps: 1500, batch_size: 16, optimizer: muon, lr: 2.5e-3, weight_decay: 0.03, validate_every: 1500}
-lm: {first_weight: 6}
-sequence: {openings: 0.12, ask_back: 0.05}
-vla: {steps: 2000, batch_size: 8, lr: 9.0e-4, save_every: 100, validate_every: 500}
+vla: {steps: 2400, batch_size: 8, lr: 8.0e-4, save_every: 100, validate_every: 300}
 eval: {suites: [atomic, programmatic, crafter], episodes: 50}

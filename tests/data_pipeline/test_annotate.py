@@ -1,7 +1,5 @@
-import string
 import tempfile
 from collections import Counter
-from dataclasses import replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 from omnijarvis.configs.models import ChunkSettings
 from omnijarvis.data_pipeline.annotate import Hindsight, annotate, read_notes
 from omnijarvis.data_pipeline.chunks import cut
-from omnijarvis.data_pipeline.memory import Memory, inventory_text, stocktaking
+from omnijarvis.data_pipeline.memory import Memory, inventory_text
 from omnijarvis.worlds.registry import load_world
 from omnijarvis.worlds.teacher import Goal
 from omnijarvis.worlds.wording import Wording
@@ -68,15 +66,7 @@ def test_events_and_inventory_alone_give_the_task_and_the_reasons(tmp_path):
     assert "I have no wood and the table needs it" in chop.thought
     assert [n.deed for n in (chop, place)] == ["collect 3 wood", "place a table"]
     assert (chop.memory, make.memory) == ("nothing yet", "wood3 table1; last wood3, table1")
-    assert [note.first for note in (chop, place)] == [True, False]
-    assert " Wood3 Stone0 " in place.inventory
-
-
-def test_the_lm_reads_every_item_of_a_small_world_and_only_those_held_of_a_large_one():
-    small = replace(CRAFTER.spec, items=("wood", "iron_sword"), vitals=())
-    assert stocktaking({"iron_sword": 1, "gem": 2}, small) == "Wood0 Iron Sword1 Gem2"
-    large = replace(small, items=tuple(f"thing_{letter}" for letter in string.ascii_letters))
-    assert stocktaking({"thing_b": 1, "thing_c": 0}, large) == "Thing B1"
+    assert (place.inventory, [n.first for n in (chop, place)]) == ("wood3", [True, False])
 
 
 def test_a_persons_own_instruction_is_kept(tmp_path):

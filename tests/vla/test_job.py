@@ -66,17 +66,6 @@ def test_packed_loss_is_that_of_plain_peft_on_the_saved_adapter(name, saved_lm):
     assert loss_of(job, [3, 3, 1]).item() == pytest.approx((2 * each[3] + each[1]) / 3, abs=1e-4)
 
 
-def test_a_heavy_first_token_leaves_only_its_own_loss(saved_lm):
-    folder = saved_lm("tiny-smolvlm")
-    job = make_job(start=folder, first_weight=1e6)
-    vocabulary = job.model.vocabulary
-    encoded = vocabulary.encode(DIALOGUES[0])
-    ((start, written),) = encoded.replies
-    logits = stock_logits(stock_model("tiny-smolvlm", folder), encoded.ids, encoded.pictures)
-    first = logits[start - 1, : vocabulary.level_starts[1]].log_softmax(0)[written[0]]
-    assert loss_of(job, [0]).item() == pytest.approx(-first.item(), abs=1e-3)
-
-
 def test_dialogues_that_begin_alike_share_tokens_up_to_their_pictures():
     batch = make_job().batch([0, 1, 0], False)
     opening = len("_User: TASK: wood\nSEE:")

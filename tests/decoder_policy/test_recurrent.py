@@ -11,7 +11,9 @@ from omnijarvis.worlds.registry import load_world
 SPEC = load_world("crafter").spec
 
 
-@pytest.mark.parametrize(("senses", "patch", "pointers"), [(True, 7, 0), (False, 2, 0), (True, 8, 4)])
+@pytest.mark.parametrize(
+    ("senses", "patch", "pointers"), [(True, 7, 0), (False, 2, 0), (True, 8, 4)]
+)
 @torch.no_grad()
 def test_stepping_gives_the_logits_of_one_pass_and_uses_memory(senses, patch, pointers):
     torch.manual_seed(0)

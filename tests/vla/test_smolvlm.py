@@ -6,7 +6,6 @@ import torch
 
 from omnijarvis.configs.errors import UserError
 from omnijarvis.configs.lm import LmSettings
-from omnijarvis.vla import cpu
 from omnijarvis.vla.base import find_base
 from omnijarvis.vla.engine import Engine
 from omnijarvis.vla.passes import Cache, Span

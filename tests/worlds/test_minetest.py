@@ -83,6 +83,15 @@ def test_a_seed_brings_back_its_map_whatever_was_done(env):
 
 
 @needs_minetest
+def test_digging_straight_down_ends_at_the_floor(env):
+    env.reset(seed=0, options={"inventory": {"iron_pickaxe": 1}})
+    play(env, {"camera": [10, 0]}, 12)
+    _, events = play(env, {"attack": 1}, 400)
+    assert events["mine_block:stone"] and not events["mine_block:obsidian"]
+    assert env.position[1] > 0
+
+
+@needs_minetest
 def test_a_step_is_50_ms_however_slow_the_player(env):
     env.reset(seed=0)
     began = env.clock

@@ -28,7 +28,7 @@ class Game(crafter.Env):
     """The upstream game with its slow parts replaced."""
 
     def __init__(self) -> None:
-        vars(self).update(vars(_upstream()))
+        self.__dict__.update(vars(_upstream()))
         self.map = self._world = Map(self._area, constants.materials, (12, 12))
         self.paint = Painter(self.map, self._textures, self._local_view, self._item_view)
 

@@ -56,6 +56,7 @@ class MinetestEnv(gymnasium.Env):
         )
         self._running = self.window_open = False
         self._request: dict[str, Any] | None = None
+        self.yaw = self.pitch = 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

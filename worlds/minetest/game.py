@@ -174,7 +174,7 @@ class Game:
     def _states(self, patience: float | None) -> list[dict[str, Any]]:
         """The mod's new reports: at least one, unless `patience` seconds pass."""
         while b"\n" not in self.unread:
-            ready = select.select([self.reports, self.gate], [], [], patience)[0]
+            ready = select.select([self.reports, self.gate.fileno()], [], [], patience)[0]
             if not ready:
                 return []
             if self.reports not in ready:  # a game that is waiting for its turn says nothing

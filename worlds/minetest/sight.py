@@ -55,7 +55,7 @@ def _cast(
             gap = cell[axis] + (way[axis] > 0) - eye[axis]
             border[axis] = gap / way[axis] if way[axis] else np.inf
         while True:
-            axis = border.argmin()
+            axis = int(border.argmin())
             distance = border[axis]
             cell[axis] += 1 if way[axis] > 0 else -1
             border[axis] += 1 / abs(way[axis])

@@ -1,4 +1,4 @@
-"""The teacher's lower level: from a goal and the screen to keys and mouse, with no memory."""
+"""The teacher's lower level: from a goal and the screen to keys and mouse."""
 
 import math
 from typing import Any
@@ -11,7 +11,8 @@ from omnijarvis.worlds.minetest.env import PIXELS_A_DEGREE, MinetestEnv
 from omnijarvis.worlds.minetest.sight import CROSSHAIR, OFF_CENTRE, Sight, look
 from omnijarvis.worlds.minetest.window import CENTRES, OUTPUT, Slot
 
-NEAR = 3.0  # nodes within which it digs; the game allows 4, so a student may misjudge
+NEAR = 3.0  # nodes within which it starts to dig; the game allows 4, so a student may misjudge
+REACH = 3.9  # within which it goes on, so that the block's outline alone says when to stop
 CLOSE = 2.5  # it walks until it is this near
 DEGREES_A_NODE = 14  # how much turning is worth to save one node of walking
 PATCH = 12  # degrees
@@ -47,8 +48,8 @@ def _tap(env: MinetestEnv, button: str) -> Action:
 def _mine(env: MinetestEnv, kinds: tuple[int, ...]) -> Action:
     """It aims at patches of the screen, not at nodes, whose edges often cannot be seen."""
     sight = look(env)
-    wanted = np.isin(sight.kinds, kinds)
-    if wanted[CROSSHAIR] and sight.distances[CROSSHAIR] <= NEAR:
+    wanted, reach = np.isin(sight.kinds, kinds), REACH if "attack" in env.buttons else NEAR
+    if wanted[CROSSHAIR] and sight.distances[CROSSHAIR] <= reach:
         return _act("attack")
     rays = np.flatnonzero(wanted)
     rays = rays[np.abs(sight.directions[rays, 1] * sight.distances[rays]) < CLOSE]

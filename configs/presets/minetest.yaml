@@ -14,11 +14,11 @@ decoder:
 tokenizer: {steps: 300, batch_size: 16, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:
   rehearse: true
-  rounds: 5
+  rounds: 6
   episodes: 90
   own_codes: 0.05
   train:
     {steps: 1300, batch_size: 32, optimizer: muon, lr: 4.0e-3, weight_decay: 0.05, validate_every: 1300}
 sequence: {ask_back: 0, talk: 0.05, openings: 0.15}
-vla: {steps: 300, batch_size: 8, lr: 1.0e-3, save_every: 100, validate_every: 300}
+vla: {steps: 260, batch_size: 8, lr: 1.0e-3, save_every: 100}
 eval: {suites: [atomic, programmatic], episodes: 20}

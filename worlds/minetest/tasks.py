@@ -9,10 +9,11 @@ from omnijarvis.worlds.tasks import Objective, Task
 from omnijarvis.worlds.wording import pick
 
 STEPS = 1200  # a minute
-# Holding a button teaches little, so the player is often put where it must find its way again.
-MOVE_RATE = 1 / 150  # a step
-JOLT_RATE = 1 / 12  # in two episodes of three; in the rest, logs can be finished
-GIFT_RATE = 1 / 50  # likewise it is handed a log, and can get on with crafting
+# Holding a button teaches little, so in a third of the episodes the player must often find its
+# way again. In the rest it can finish logs, and meets the stumps and pits that it leaves.
+MOVE_RATE = 1 / 100  # a step
+JOLT_RATE = 1 / 12
+GIFT_RATE = 1 / 50  # in any episode it is handed a log, and can get on with crafting
 
 
 def _gather(name: str, instruction: str, block: str) -> Task:
@@ -65,20 +66,22 @@ class MinetestCurriculum:
 
     def mishap(self, env: Any, rng: np.random.Generator) -> None:
         game, roll = env.unwrapped, rng.random()
-        if game.np_random_seed % 3 and rng.random() < JOLT_RATE:
+        unsettled = game.np_random_seed % 3 == 0
+        if unsettled and rng.random() < JOLT_RATE:
             game.jolt()
         if game.window_open:
             return
-        if roll < MOVE_RATE:
+        if unsettled and roll < MOVE_RATE:
             game.move()
         elif roll > 1 - GIFT_RATE and not game.inventory.keys() & {"oak_log", "oak_planks"}:
             game.give("oak_log")
 
 
 def _short_task(rng: np.random.Generator) -> Task:
-    if rng.random() < 0.22:
+    if rng.random() < 0.18:
         event = str(rng.choice(list(PATTERNS), p=(0.15, 0.12, 0.65, 0.08)))
         return Task("", "", (Objective(event),), steps=250)
-    event = str(rng.choice(list(MINED), p=(0.2, 0.35, 0.1, 0.35)))
+    event = str(rng.choice(list(MINED), p=(0.35, 0.2, 0.07, 0.38)))
     objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))
-    return Task("", "", (objective,), steps=int(rng.integers(90, 240)))
+    slow = 3 if event == "mine_block:oak_log" else 1
+    return Task("", "", (objective,), steps=slow * int(rng.integers(90, 240)))

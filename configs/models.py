@@ -44,6 +44,7 @@ class DecoderSettings:
     width: int = 256
     senses: bool = False  # also read the inventory, its own events and its previous action
     previous_dropout: float = 0.0  # how often training hides that action, so that it has to look
+    carry_on: bool = False  # in play, a code that is repeated after a full window is not new to it
     temperature: float = 1.0  # for sampling actions in play
     guidance: float = 0.0  # the default push away from the code-free logits
     vpt_model: str | None = None

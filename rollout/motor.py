@@ -24,6 +24,9 @@ class Body:
         self.previous = actions.encode(actions.flatten(actions.noop())[None])[0]
         self.frame = np.zeros((*tokenizer.spec.frame_size, 3), np.uint8)
         self.inventory: Mapping[str, int] = {}
+        self._carries_on_at = tokenizer.chunk.window * tokenizer.decoder_settings.carry_on
+        self._code: Code | None = None
+        self.age = 0
         self.command(None)
 
     def command(self, code: Code | None) -> None:
@@ -36,7 +39,8 @@ class Body:
                 ranges = " ".join(f"0-{level - 1}" for level in self.levels)
                 raise UserError(f"{code} is not a code. Give one number for each of: {ranges}.")
             self.values = commanded(code_values([code], self.levels))[0]
-        self.age = 0
+        self.announced = not (0 < self._carries_on_at <= self.age and code == self._code)
+        self._code, self.age = code, 0
         self.events: Counter[str] = Counter()
 
     def see(
@@ -66,7 +70,7 @@ class Motor:
         parts = (
             np.stack([body.frame for body in bodies]),
             torch.stack([body.values for body in bodies]),
-            [body.age == 0 for body in bodies],
+            [body.announced and body.age == 0 for body in bodies],
             senses(held, counts(spec.events, [body.events for body in bodies])),
             np.stack([body.previous for body in bodies]),
         )
@@ -80,16 +84,16 @@ class Motor:
             prediction, state = tokenizer.decoder.step(percept, state)
         for body, *own in zip(bodies, *(part.split(copies) for part in state), strict=True):
             body.state = tuple(own)
-        classes = []
+        scores = []
         for head in prediction.logits:
             logits = head.float().log_softmax(-1).cpu().numpy()
             if self.guidance:
                 logits = logits[::2] + self.guidance * (logits[::2] - logits[1::2])
             # Sampled, since the likeliest action alone can repeat for ever against a wall.
             noise = np.stack([body.rng.gumbel(size=logits.shape[1]) for body in bodies])
-            classes.append((logits + self.temperature * noise).argmax(-1))
+            scores.append(logits + self.temperature * noise)
         done = (prediction.done[::copies] > 0).tolist()
-        return list(zip(np.stack(classes, -1), done, strict=True))
+        return list(zip(spec.actions.choose(scores), done, strict=True))
 
     def take(self, body: Body, classes: np.ndarray) -> Any:
         """The game's own action for a sample that is going to be played."""

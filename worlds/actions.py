@@ -1,5 +1,6 @@
 """Action spaces: between a game's own actions, the numbers stored and the decoder's heads."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,6 +30,9 @@ class ActionSpace(Protocol):
 
     def encode(self, flat: np.ndarray) -> np.ndarray:
         """Map (T, D) stored actions to (T, H) int64 classes."""
+
+    def choose(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """From each head's (B, classes) scores, the best (B, H) classes that `encode` can give."""
 
     def decode(self, classes: np.ndarray) -> Any:
         """Map (H,) classes to the game's own action."""

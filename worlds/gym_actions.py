@@ -76,6 +76,9 @@ class GymActions:
         classes = np.rint((flat - self._low) / np.where(self._gap > 0, self._gap, np.inf))
         return classes.clip(0, np.array(self.heads) - 1).astype(np.int64)
 
+    def choose(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        return np.stack([head.argmax(-1) for head in scores], -1)
+
     def decode(self, classes: np.ndarray) -> Any:
         return self.unflatten(np.minimum(self._low + classes * self._gap, self._high))
 

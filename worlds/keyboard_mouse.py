@@ -1,6 +1,6 @@
 """Keyboard and mouse, coded as in VPT: 8,641 button combinations by 121 camera moves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -34,6 +34,7 @@ _OPPOSED = (("forward", "back"), ("left", "right"))  # both at once cancel out
 _RADICES = (*(len(group) + 1 for group in _GROUPS), 2)
 _INVENTORY = 8640  # a class of its own, after all the combinations
 _MAX_DEGREES, _MU, _BINS, _STILL = 10.0, 10.0, 11, 5
+_AT_REST = _STILL * _BINS + _STILL
 _UNCODED = ("ESC", "swapHands", "pickItem", "chat")  # MineRL has these, the codec does not
 _BUTTON_KEYS = {
     **{"w": "forward", "a": "left", "s": "back", "d": "right", "space": "jump"},
@@ -120,7 +121,7 @@ class KeyboardMouse:
             [np.ravel_multi_index(tuple(digits), _RADICES), bins[..., 0] * _BINS + bins[..., 1]], -1
         )
         opens = flat[..., COLUMN["inventory"], None] != 0
-        return np.where(opens, (_INVENTORY, _STILL * _BINS + _STILL), classes).astype(np.int64)
+        return np.where(opens, (_INVENTORY, _AT_REST), classes).astype(np.int64)
 
     def expand(self, classes: np.ndarray) -> np.ndarray:
         """Map (..., 2) classes to (..., 22) float32 stored actions."""
@@ -131,6 +132,12 @@ class KeyboardMouse:
         moves = (buttons % 2 == 1) | (buttons == _INVENTORY)
         degrees = np.where(moves[..., None], degrees, 0)
         return np.concatenate([button_table()[buttons], degrees], -1, dtype=np.float32)
+
+    def choose(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """The buttons say whether the camera moves, so its own head only says where to."""
+        buttons, moves = scores[0].argmax(-1), scores[1].copy()
+        moves[..., _AT_REST] = -np.inf
+        return np.stack([buttons, np.where(buttons % 2, moves.argmax(-1), _AT_REST)], -1)
 
     def decode(self, classes: np.ndarray) -> dict[str, Any]:
         return self.unflatten(self.expand(classes))

@@ -152,11 +152,35 @@ def _film_teacher(study: Study, task: Task, seed: int, path: Path) -> None:
         list(run(study.world, TeacherPlayer(study.world), [trial]))
 
 
+def sight(study: Study) -> dict[str, Any]:
+    """For each goal, how often the LM chose it, and how often not if shown the first frame."""
+    brain, openings = study.brain, dict[Seat, np.ndarray]()
+    goals = {code: label for label, code in brain.motor.tokenizer.repertoire.items()}
+    chosen, changed = Counter[str](), Counter[str]()
+
+    class Compared(AgentPlayer):
+        def think(self, seats: Sequence[Seat]) -> list[Any]:
+            minds = [self.minds[seat] for seat in seats]
+            blind = [
+                mind.prompt(replace(mind.situation(), frame=openings.setdefault(seat, seat.frame)))
+                for seat, mind in zip(seats, minds, strict=True)
+            ]
+            replies, actions = brain.engine.generate(blind, code="required"), super().think(seats)
+            for mind, reply in zip(minds, replies, strict=True):
+                if mind.decision and (code := mind.decision.tokens):
+                    chosen[goals.get(code, "other")] += 1
+                    changed[goals.get(code, "other")] += reply.code != code
+            return actions
+
+    study.measure(study.trials("crafter")[::5], "mean", Compared(brain))
+    return {goal: (count, changed[goal]) for goal, count in chosen.most_common()}
+
+
 def precision(study: Study) -> dict[str, Any]:
-    """The same episodes with the LM in int8 and in bfloat16."""
+    """The same episodes with the LM in int8 and in float32."""
     trials, brain, found = study.trials("programmatic", ["stone_pickaxe", "food"]), study.brain, {}
     usual = brain.engine
-    for name in ("int8", "bf16"):
+    for name in ("int8", "fp32"):
         brain.engine = Engine.load(brain.folder / card.STAGE, usual.device, name)
         found[name] = study.measure(trials, "success")
     brain.engine = usual
@@ -169,5 +193,6 @@ STUDIES: dict[str, Callable[[Study], dict[str, Any]]] = {
     "asking": asking,
     "sequences": sequences,
     "imitation": imitation,
+    "sight": sight,
     "precision": precision,
 }

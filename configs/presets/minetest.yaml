@@ -10,6 +10,7 @@ decoder:
   width: 192
   senses: true
   previous_dropout: 0.6
+  carry_on: true  # a log takes longer than a window, and letting go starts it over
   temperature: 0.5
 tokenizer: {steps: 300, batch_size: 16, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:

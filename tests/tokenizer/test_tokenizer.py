@@ -135,6 +135,18 @@ def test_shaking_moves_the_frames_of_training_spans_alone(tmp_path):
     assert lit(True, range(spans.validation_size)) == {(4, 4)}
 
 
+@pytest.mark.parametrize("carry_on", [False, True])
+def test_only_a_code_that_repeats_after_a_full_window_is_carried_on(carry_on):
+    tokenizer = Tokenizer.new(LAMPS, load_settings("smoke", [f"decoder.carry_on={carry_on}"]))
+    body, window, announced = Body(tokenizer, 0), tokenizer.chunk.window, []
+    for digit, steps in ((1, window), (1, window - 1), (1, window), (2, 1)):
+        body.command((digit,) * 5)
+        announced.append(body.announced)
+        for _ in range(steps):
+            Motor(tokenizer).take(body, np.array([0]))
+    assert announced == [True, not carry_on, True, True]
+
+
 def test_rehearsal_trains_the_decoder_before_it_plays(smoke_agent, tmp_path):
     Tokenizer.load(smoke_agent / "tokenizer", CPU).save(tmp_path / "tokenizer")
     data = shutil.copytree(smoke_agent / "data", tmp_path / "data")

@@ -81,6 +81,15 @@ def test_an_action_outside_the_space_is_refused(action):
         SPACE.flatten(action)
 
 
+def test_a_chosen_action_turns_the_camera_just_when_its_buttons_say_so():
+    rng, space = np.random.default_rng(0), KeyboardMouse()
+    buttons, camera = (rng.normal(size=(200, size)) for size in space.heads)
+    buttons[:10, -1] = camera[::2, 60] = 9  # the inventory key; no movement
+    classes = space.choose([buttons, camera])
+    assert (classes[:, 0] == buttons.argmax(1)).all()
+    assert (space.encode(space.expand(classes)) == classes).all()
+
+
 def test_description_and_json():
     assert SPACE.describe(SPACE.flatten(SPACE.noop())) == "noop"
     assert SPACE.describe(SPACE.flatten({"use": 1, "camera": [0, -2]})) == "use, look left 2.0"

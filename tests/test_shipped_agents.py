@@ -7,6 +7,7 @@ from omnijarvis.rollout.evaluate import make_trials, suite_tasks
 from omnijarvis.rollout.folders import SHIPPED, shipped_agents
 from omnijarvis.rollout.players import load_player
 from omnijarvis.rollout.runner import run
+from tests.games import needs_minetest
 
 
 def test_they_stay_within_their_size():
@@ -34,6 +35,13 @@ def test_crafter_asks_back_and_acts_on_the_reply():
     for _ in range(60):
         frame, *_, info = world.step(agent.act(frame, info["inventory"], info["events"]))
     assert info["inventory"]["wood"] >= 3
+
+
+@needs_minetest
+def test_minetest_crafts_a_pickaxe_with_the_mouse():
+    player, world = load_player("minetest", None)
+    trials = make_trials(world, suite_tasks(world, "programmatic", ["wooden_pickaxe"]), 3)
+    assert sum(result.get("success", 0) for _, result in run(world, player, trials)) >= 2
 
 
 def test_minecraft_answers_and_says_that_it_does_not_play():

@@ -15,7 +15,7 @@ decoder:
 tokenizer: {steps: 300, batch_size: 16, optimizer: muon, lr: 4.0e-3, weight_decay: 0.03}
 dagger:
   rehearse: true
-  rounds: 6
+  rounds: 7
   episodes: 90
   own_codes: 0.05
   train:

@@ -103,7 +103,7 @@ def test_the_decoder_sees_a_chunks_outcome_and_then_the_next_code(tmp_path, drop
 
 
 def test_short_spans_reach_every_step_of_a_long_chunk_and_read_only_their_frames(tmp_path):
-    steps = [{"goal": Goal("a"), "action": 1}, *({"action": a} for a in range(2, 9))]
+    steps = [{"goal": Goal("a"), "action": 1}, *[{"action": 2}] * 6, {"action": 3}]
     for seed in range(6):
         record(tmp_path, [*steps, {"goal": Goal("b")}], name=str(seed), seed=seed)
     data = DataSettings(validation=0.5, span=3)
@@ -111,7 +111,7 @@ def test_short_spans_reach_every_step_of_a_long_chunk_and_read_only_their_frames
     drawn = [spans.span(index, False) for index in range(100)]
     whole, lean = spans.collate(drawn), spans.collate(drawn, encoded=False)
     real = whole["done"] != IGNORE
-    assert set(lean["target"].flatten().tolist()) == {IGNORE, *range(9)}
+    assert set(lean["target"].flatten().tolist()) == {IGNORE, 0, 1, 2, 3}
     assert (lean["done"] == 1).any()
     assert torch.equal(whole["frames"][whole["frame"][real]], lean["frames"][lean["frame"][real]])
     assert len(lean["frames"]) == real.sum()

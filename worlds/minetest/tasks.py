@@ -81,7 +81,7 @@ def _short_task(rng: np.random.Generator) -> Task:
     if rng.random() < 0.18:
         event = str(rng.choice(list(PATTERNS), p=(0.15, 0.12, 0.65, 0.08)))
         return Task("", "", (Objective(event),), steps=250)
-    event = str(rng.choice(list(MINED), p=(0.35, 0.2, 0.07, 0.38)))
+    event = str(rng.choice(list(MINED), p=(0.15, 0.45, 0.05, 0.35)))
     objective = Objective(event, pick(rng, (None, None, None, None, 1, 2, 3, 5)))
     slow = 3 if event == "mine_block:oak_log" else 1
     return Task("", "", (objective,), steps=slow * int(rng.integers(90, 240)))
